@@ -1,0 +1,163 @@
+//! The contract between oas-mcp's compiler and its runtime: plain types over `&'static` data.
+//!
+//! A [`Table`] holds everything that can be decided from an OpenAPI document, so that the runtime never
+//! sees one. Only the compiler of the same version writes tables. Reading [`Table::tools`] and a tool's
+//! name, description, method, path, tags and risk is covered by semver; the other fields are not.
+
+mod request;
+mod risk;
+mod security;
+
+pub use request::{Body, BodyFormat, Encoding, Field, Location, Param, Segment, Style};
+pub use risk::Risk;
+pub use security::{Scheme, SchemeKind, Security};
+
+/// How every reference in a table's schemas begins. The rest is a [`Definition::name`].
+pub const DEFINITION_PREFIX: &str = "#/$defs/";
+
+/// The tools of one API.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Table {
+    /// The API's title.
+    pub title: &'static str,
+    /// The API's version.
+    pub version: &'static str,
+    /// What the server tells a client about itself.
+    pub instructions: &'static str,
+    /// What the names of this API's own environment variables begin with, such as `OAS_MCP_`.
+    pub env_prefix: &'static str,
+    /// The default address of the API. It may be relative or empty, and must then be given at run time.
+    pub base_url: &'static str,
+    /// The document came from a URL and names a server on another origin.
+    pub base_url_is_foreign: bool,
+    /// The tools, in the document's order.
+    pub tools: &'static [Tool],
+    /// The schemas that tools share, sorted by name.
+    pub definitions: &'static [Definition],
+    /// The document's security schemes.
+    pub schemes: &'static [Scheme],
+    /// The operations that are not tools. No argument or redirect may reach them.
+    pub skipped: &'static [Skipped],
+}
+
+impl Table {
+    /// A table with nothing in it.
+    pub const EMPTY: Self = Self {
+        title: "",
+        version: "",
+        instructions: "",
+        env_prefix: "OAS_MCP_",
+        base_url: "",
+        base_url_is_foreign: false,
+        tools: &[],
+        definitions: &[],
+        schemes: &[],
+        skipped: &[],
+    };
+
+    /// The JSON text of the shared schema with this name.
+    pub fn definition(&self, name: &str) -> Option<&'static str> {
+        let index = self.definitions.binary_search_by(|definition| definition.name.cmp(name)).ok()?;
+        Some(self.definitions[index].schema)
+    }
+}
+
+/// One operation: how it is shown to a model, and how its arguments become a request.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Tool {
+    /// The name that clients call.
+    pub name: &'static str,
+    /// A short name for people, or empty.
+    pub title: &'static str,
+    /// What the tool does.
+    pub description: &'static str,
+    /// The HTTP method.
+    pub method: &'static str,
+    /// The path as the document writes it.
+    pub path: &'static str,
+    /// The operation's tags.
+    pub tags: &'static [&'static str],
+    /// What a call can do.
+    pub risk: Risk,
+    /// The document advises against the operation.
+    pub deprecated: bool,
+    /// The input schema as JSON text, without the [`Table::definitions`] that it refers to.
+    pub schema: &'static str,
+    /// The operation's own server, or empty for the table's.
+    pub server: &'static str,
+    /// The path, ready to be filled.
+    pub segments: &'static [Segment],
+    /// A query that is part of the path key, already encoded.
+    pub query: &'static str,
+    /// The parameters, in the document's order.
+    pub params: &'static [Param],
+    /// How the argument `body` is sent.
+    pub body: Option<&'static Body>,
+    /// The Accept header, or empty.
+    pub accept: &'static str,
+    /// The credentials that the operation takes.
+    pub security: &'static Security,
+    /// The reply headers that the document describes, in lower case.
+    pub reply_headers: &'static [&'static str],
+    /// The operation documents a redirect and no success, so a redirect is its result.
+    pub redirects: bool,
+}
+
+impl Tool {
+    /// What a tool has unless the table says otherwise.
+    pub const DEFAULT: Self = Self {
+        name: "",
+        title: "",
+        description: "",
+        method: "GET",
+        path: "",
+        tags: &[],
+        risk: Risk::Read,
+        deprecated: false,
+        schema: r#"{"type":"object","properties":{},"additionalProperties":false}"#,
+        server: "",
+        segments: &[],
+        query: "",
+        params: &[],
+        body: None,
+        accept: "application/json",
+        security: &Security::UNSTATED,
+        reply_headers: &[],
+        redirects: false,
+    };
+}
+
+/// A schema that is stored once however many tools use it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Definition {
+    /// What follows [`DEFINITION_PREFIX`] in a reference.
+    pub name: &'static str,
+    /// JSON Schema 2020-12, as text.
+    pub schema: &'static str,
+}
+
+/// An operation that is not a tool: its method, its path as the document writes it, and why.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Skipped(pub &'static str, pub &'static str, pub Reason);
+
+/// Why an operation is not a tool.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reason {
+    /// Its risk is above `allow`.
+    Needs(Risk),
+    /// No `include` pattern matches it.
+    NotIncluded,
+    /// An `exclude` pattern matches it.
+    Excluded,
+}
+
+impl std::fmt::Display for Reason {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Needs(risk) => write!(f, "needs allow = {risk}"),
+            Self::NotIncluded => f.write_str("matches no include pattern"),
+            Self::Excluded => f.write_str("matches an exclude pattern"),
+        }
+    }
+}

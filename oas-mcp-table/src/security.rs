@@ -1,0 +1,43 @@
+//! Which credentials an operation takes. A table never holds their values.
+
+use crate::Location;
+
+/// One of the document's security schemes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Scheme {
+    /// Its name in the document.
+    pub name: &'static str,
+    /// The environment variable that holds its credential.
+    pub variable: &'static str,
+    /// How the credential is sent.
+    pub kind: SchemeKind,
+}
+
+/// How a credential is sent.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SchemeKind {
+    /// `Authorization: Basic`, from `user:password`.
+    Basic,
+    /// The Authorization header, with this word (such as `Bearer`) before the credential.
+    Authorization(&'static str),
+    /// As it is, under this name in a header, the query or a cookie.
+    ApiKey(Location, &'static str),
+    /// A bearer token that can also be fetched from this URL with OAuth 2 client credentials.
+    ClientCredentials(&'static str),
+}
+
+/// The credentials that an operation takes. Numbers are indexes in [`Table::schemes`](crate::Table::schemes).
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Security {
+    /// Any one of these suffices. Each lists schemes that go together, with the scopes asked of them.
+    pub alternatives: &'static [&'static [(usize, &'static str)]],
+    /// API keys that the operation declares as ordinary parameters. They are sent if we have them.
+    pub keys: &'static [usize],
+    /// The operation says `security: []`.
+    pub public: bool,
+}
+
+impl Security {
+    /// The document says nothing.
+    pub const UNSTATED: Self = Self { alternatives: &[], keys: &[], public: false };
+}
