@@ -1,0 +1,79 @@
+//! Turns a place into a line, a column and the text to quote.
+
+use std::ops::Range;
+
+use crate::load::{Files, Place};
+use crate::text::visible;
+
+/// Characters quoted on each side of a place in a long line, such as all of a minified document.
+const BEFORE: usize = 40;
+const AFTER: usize = 80;
+
+#[derive(Debug, Clone)]
+pub(super) struct Excerpt {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    pub text: String,
+    /// The bytes of `text` to underline.
+    pub span: Range<usize>,
+}
+
+impl Excerpt {
+    pub fn new(files: &Files, place: Place) -> Self {
+        let file = files.get(place.file);
+        let source = file.text.trim_end();
+        let mut offset = (place.offset as usize).min(source.len());
+        while !source.is_char_boundary(offset) {
+            offset -= 1;
+        }
+        // A lent string begins after its opening quote.
+        let opens = |text: &str| text.is_empty() || text.ends_with([' ', '\t', '\n', '{', '[', ',', ':']);
+        if source[..offset].strip_suffix(['"', '\'']).is_some_and(opens) {
+            offset -= 1;
+        }
+        let before = source[..offset].rsplit('\n').next().unwrap_or_default();
+        let after = source[offset..].lines().next().unwrap_or_default();
+
+        let lead = match before.char_indices().nth_back(AFTER).and(before.char_indices().nth_back(BEFORE)) {
+            Some((start, _)) => format!("...{}", visible(&before[start..])),
+            None => visible(before),
+        };
+        let (rest, tail) =
+            after.char_indices().nth(AFTER).map_or((after, ""), |(end, _)| (&after[..end], "..."));
+        let rest = visible(rest);
+        Self {
+            file: visible(&file.name),
+            line: source[..offset].matches('\n').count() + 1,
+            column: before.chars().count() + 1,
+            span: lead.len()..lead.len() + member_length(&rest),
+            text: format!("{lead}{rest}{tail}"),
+        }
+    }
+
+    pub fn position(&self) -> String {
+        format!("{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+/// The length of the key at the start of `text`, with its value if that is a scalar.
+fn member_length(text: &str) -> usize {
+    let key = scalar_length(text);
+    let Some(value) = text[key..].trim_start().strip_prefix(':').map(str::trim_start) else { return key };
+    match scalar_length(value) {
+        0 => key,
+        length => text.len() - value.len() + length,
+    }
+}
+
+fn scalar_length(text: &str) -> usize {
+    match text.chars().next() {
+        None | Some('{' | '[' | '|' | '>' | '#') => 0,
+        Some(quote @ ('"' | '\'')) => text[1..].find(quote).map_or(text.len(), |end| end + 2),
+        Some(first) => {
+            let stops: &[&str] = if first == '/' { &[": ", " #"] } else { &[": ", " #", ",", "}", "]"] };
+            let end = stops.iter().filter_map(|stop| text.find(stop)).min().unwrap_or(text.len());
+            text[..end].trim_end().trim_end_matches(':').len()
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! The last stage: a table and its types as Rust tokens. Text enters only as literals.
+
+mod doc;
+mod ident;
+mod table;
+mod types;
+
+use std::path::PathBuf;
+
+use oas_mcp_table::Table;
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use crate::load::display;
+use crate::lower::Lowered;
+
+pub(crate) fn expansion(lowered: &Lowered, with_types: bool, runtime: &TokenStream) -> TokenStream {
+    let mut tokens = entry_points(&lowered.table, runtime);
+    if with_types {
+        tokens.extend(types::emit(lowered, runtime));
+    }
+    tokens
+}
+
+/// What a failed expansion still holds, so that its error is not buried under missing names.
+pub fn stub(runtime: &TokenStream) -> TokenStream {
+    entry_points(&Table::EMPTY, runtime)
+}
+
+fn entry_points(table: &Table, runtime: &TokenStream) -> TokenStream {
+    let (value, allow) = (table::literal(table), allow());
+    quote! {
+        #[doc = " The tools that were compiled from the OpenAPI document."]
+        #allow
+        pub static TABLE: #runtime::Table = {
+            #[allow(unused_imports)]
+            use #runtime::__private::table::*;
+            #value
+        };
+
+        #[doc = " Starts to build a server with these tools."]
+        #allow
+        pub fn server() -> #runtime::ServerBuilder {
+            #runtime::ServerBuilder::new(&TABLE)
+        }
+    }
+}
+
+/// Makes rustc depend on these files. In an unused function they stay out of the crate's metadata.
+pub fn tracking(files: &[PathBuf]) -> TokenStream {
+    let paths = files.iter().map(|file| {
+        let path = display(file);
+        if file.is_absolute() {
+            quote!(#path)
+        } else {
+            quote!(::core::concat!(::core::env!("CARGO_MANIFEST_DIR"), "/", #path))
+        }
+    });
+    quote! {
+        const _: () = {
+            #[allow(dead_code, clippy::large_include_file)]
+            fn track() {
+                #(let _ = ::core::include_bytes!(#paths);)*
+            }
+        };
+    }
+}
+
+/// A user cannot edit generated code, so no lint that judges its style or use is of any help.
+fn allow() -> TokenStream {
+    quote!(#[allow(dead_code, unreachable_pub, unused_qualifications, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)])
+}

@@ -1,0 +1,272 @@
+//! A table as one constant expression. Users pay for each token on every build, so defaults are left out.
+
+use oas_mcp_table::{
+    Body, BodyFormat, Definition, Encoding, Field, Location, Param, Reason, Risk, Scheme, SchemeKind,
+    Security, Segment, Skipped, Style, Table, Tool,
+};
+use proc_macro2::{Delimiter, Group, Ident, Literal, Punct, Spacing, Span, TokenStream};
+use quote::{TokenStreamExt, quote};
+
+pub(super) fn literal(table: &Table) -> TokenStream {
+    table.tokens()
+}
+
+trait Constant {
+    fn write(&self, out: &mut TokenStream);
+
+    fn tokens(&self) -> TokenStream {
+        let mut out = TokenStream::new();
+        self.write(&mut out);
+        out
+    }
+}
+
+/// Writes `Type { changed: value, ..base }`. Naming every field makes a new one a compile error here.
+macro_rules! structure {
+    ($out:ident, $value:expr, $type:ident { $($field:ident),* }, $base:expr, $base_tokens:expr) => {{
+        let ($type { $($field),* }, base) = ($value, $base);
+        let mut changed = TokenStream::new();
+        $(if *$field != base.$field {
+            changed.extend(quote!($field:));
+            $field.write(&mut changed);
+            changed.append(Punct::new(',', Spacing::Alone));
+        })*
+        let base = $base_tokens;
+        $out.extend(if changed.is_empty() { base } else { quote!($type { #changed ..#base }) });
+    }};
+}
+
+/// Enums without data, whose `Debug` gives the variant's name.
+macro_rules! plain_enums {
+    ($($type:ident),*) => {$(
+        impl Constant for $type {
+            fn write(&self, out: &mut TokenStream) {
+                let variant = Ident::new(&format!("{self:?}"), Span::call_site());
+                out.extend(quote!($type::#variant));
+            }
+        }
+    )*};
+}
+
+plain_enums!(Risk, Location, Style, BodyFormat);
+
+fn call(out: &mut TokenStream, function: TokenStream, arguments: &[&dyn Constant]) {
+    out.extend(function);
+    out.append(Group::new(Delimiter::Parenthesis, separated(arguments.iter().copied())));
+}
+
+fn separated<'c>(items: impl Iterator<Item = &'c (impl Constant + ?Sized + 'c)>) -> TokenStream {
+    let mut out = TokenStream::new();
+    for (index, item) in items.enumerate() {
+        if index > 0 {
+            out.append(Punct::new(',', Spacing::Alone));
+        }
+        item.write(&mut out);
+    }
+    out
+}
+
+impl Constant for &str {
+    fn write(&self, out: &mut TokenStream) {
+        out.append(Literal::string(self));
+    }
+}
+
+impl Constant for bool {
+    fn write(&self, out: &mut TokenStream) {
+        out.extend(quote!(#self));
+    }
+}
+
+impl Constant for char {
+    fn write(&self, out: &mut TokenStream) {
+        out.append(Literal::character(*self));
+    }
+}
+
+impl Constant for usize {
+    fn write(&self, out: &mut TokenStream) {
+        out.append(Literal::usize_unsuffixed(*self));
+    }
+}
+
+impl<T: Constant> Constant for &[T] {
+    fn write(&self, out: &mut TokenStream) {
+        out.append(Punct::new('&', Spacing::Alone));
+        out.append(Group::new(Delimiter::Bracket, separated(self.iter())));
+    }
+}
+
+impl<T: Constant> Constant for Option<T> {
+    fn write(&self, out: &mut TokenStream) {
+        match self {
+            Some(value) => call(out, quote!(Some), &[value]),
+            None => out.extend(quote!(None)),
+        }
+    }
+}
+
+impl<A: Constant, B: Constant> Constant for (A, B) {
+    fn write(&self, out: &mut TokenStream) {
+        call(out, TokenStream::new(), &[&self.0, &self.1]);
+    }
+}
+
+impl Constant for Table {
+    fn write(&self, out: &mut TokenStream) {
+        structure!(
+            out,
+            self,
+            Table {
+                title,
+                version,
+                instructions,
+                env_prefix,
+                base_url,
+                base_url_is_foreign,
+                tools,
+                definitions,
+                schemes,
+                skipped
+            },
+            Table::EMPTY,
+            quote!(Table::EMPTY)
+        );
+    }
+}
+
+impl Constant for Tool {
+    fn write(&self, out: &mut TokenStream) {
+        structure!(
+            out,
+            self,
+            Tool {
+                name,
+                title,
+                description,
+                method,
+                path,
+                tags,
+                risk,
+                deprecated,
+                schema,
+                server,
+                segments,
+                query,
+                params,
+                body,
+                accept,
+                security,
+                reply_headers,
+                redirects
+            },
+            Tool::DEFAULT,
+            quote!(Tool::DEFAULT)
+        );
+    }
+}
+
+impl Constant for Param {
+    fn write(&self, out: &mut TokenStream) {
+        let mut new = TokenStream::new();
+        call(&mut new, quote!(Param::new), &[&self.name, &self.location]);
+        structure!(
+            out,
+            self,
+            Param { name, argument, location, encoding, constant, multi_segment, fields },
+            Param::new(self.name, self.location),
+            new
+        );
+    }
+}
+
+impl Constant for Encoding {
+    fn write(&self, out: &mut TokenStream) {
+        let mut new = TokenStream::new();
+        call(&mut new, quote!(Encoding::new), &[&self.style, &self.explode]);
+        let base = Encoding::new(self.style, self.explode);
+        structure!(out, self, Encoding { style, explode, allow_reserved, inner_delimiter }, base, new);
+    }
+}
+
+impl Constant for &Body {
+    fn write(&self, out: &mut TokenStream) {
+        out.extend(quote!(&));
+        structure!(out, *self, Body { media_type, format, fields }, Body::JSON, quote!(Body::JSON));
+    }
+}
+
+impl Constant for Field {
+    fn write(&self, out: &mut TokenStream) {
+        structure!(
+            out,
+            self,
+            Field { name, encoding, content_type, file },
+            Field::DEFAULT,
+            quote!(Field::DEFAULT)
+        );
+    }
+}
+
+impl Constant for &Security {
+    fn write(&self, out: &mut TokenStream) {
+        out.extend(quote!(&));
+        structure!(
+            out,
+            *self,
+            Security { alternatives, keys, public },
+            Security::UNSTATED,
+            quote!(Security::UNSTATED)
+        );
+    }
+}
+
+impl Constant for Segment {
+    fn write(&self, out: &mut TokenStream) {
+        match self {
+            Self::Text(text) => call(out, quote!(Segment::Text), &[text]),
+            Self::Value(index) => call(out, quote!(Segment::Value), &[index]),
+        }
+    }
+}
+
+impl Constant for Definition {
+    fn write(&self, out: &mut TokenStream) {
+        let Self { name, schema } = self;
+        out.extend(quote!(Definition { name: #name, schema: #schema }));
+    }
+}
+
+impl Constant for Scheme {
+    fn write(&self, out: &mut TokenStream) {
+        let (Self { name, variable, .. }, kind) = (self, self.kind.tokens());
+        out.extend(quote!(Scheme { name: #name, variable: #variable, kind: #kind }));
+    }
+}
+
+impl Constant for SchemeKind {
+    fn write(&self, out: &mut TokenStream) {
+        match self {
+            Self::Basic => out.extend(quote!(SchemeKind::Basic)),
+            Self::Authorization(word) => call(out, quote!(SchemeKind::Authorization), &[word]),
+            Self::ApiKey(location, name) => call(out, quote!(SchemeKind::ApiKey), &[location, name]),
+            Self::ClientCredentials(url) => call(out, quote!(SchemeKind::ClientCredentials), &[url]),
+        }
+    }
+}
+
+impl Constant for Skipped {
+    fn write(&self, out: &mut TokenStream) {
+        call(out, quote!(Skipped), &[&self.0, &self.1, &self.2]);
+    }
+}
+
+impl Constant for Reason {
+    fn write(&self, out: &mut TokenStream) {
+        if let Self::Needs(risk) = self {
+            return call(out, quote!(Reason::Needs), &[risk]);
+        }
+        let variant = Ident::new(&format!("{self:?}"), Span::call_site());
+        out.extend(quote!(Reason::#variant));
+    }
+}

@@ -1,0 +1,127 @@
+//! Reads files within the limits, and keeps their text for diagnostics.
+
+use std::cell::{Cell, RefCell};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use elsa::FrozenVec;
+
+use super::node::{Node, Place};
+use super::parse::{Tally, parse};
+use crate::diagnostic::{Code, Finding};
+use crate::limits::{MAX_DOCUMENT_BYTES, MAX_FILES};
+use crate::text::nearest;
+
+#[derive(Debug)]
+pub(crate) struct SourceFile {
+    /// As messages show it.
+    pub name: String,
+    pub text: String,
+    /// The file that its references are relative to. An overlay has none: its nodes join the document.
+    pub base: Option<PathBuf>,
+}
+
+#[derive(Default)]
+pub(crate) struct Files {
+    /// What relative paths start from.
+    folder: PathBuf,
+    files: FrozenVec<Box<SourceFile>>,
+    bytes: Cell<usize>,
+    tally: Cell<Tally>,
+    read: RefCell<Vec<PathBuf>>,
+}
+
+impl Files {
+    pub fn new(folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), ..Self::default() }
+    }
+
+    pub fn get(&self, file: u32) -> &SourceFile {
+        &self.files[file as usize]
+    }
+
+    pub fn on_disk(&self, path: &Path) -> PathBuf {
+        self.folder.join(path)
+    }
+
+    pub fn paths_read(&self) -> Vec<PathBuf> {
+        self.read.borrow().clone()
+    }
+
+    pub fn has_repeated_keys(&self) -> bool {
+        self.tally.get().has_repeated_keys
+    }
+
+    pub fn nodes(&self) -> usize {
+        self.tally.get().nodes
+    }
+
+    /// Reads one byte past the limit at most, so that an endless file ends too.
+    pub fn read(&self, path: &Path) -> Result<Vec<u8>, Finding> {
+        let room = (MAX_DOCUMENT_BYTES - self.bytes.get()) as u64 + 1;
+        let mut bytes = Vec::new();
+        File::open(self.on_disk(path))
+            .and_then(|file| {
+                bytes.reserve(usize::try_from(file.metadata()?.len().min(room)).unwrap_or(0));
+                file.take(room).read_to_end(&mut bytes)
+            })
+            .map_err(|error| self.unreadable(path, &error))?;
+        self.read.borrow_mut().push(path.to_owned());
+        Ok(bytes)
+    }
+
+    pub fn unreadable(&self, path: &Path, error: &io::Error) -> Finding {
+        let on_disk = self.on_disk(path);
+        if error.kind() != io::ErrorKind::NotFound {
+            let cause = if on_disk.is_dir() { "it is a folder".to_owned() } else { error.to_string() };
+            return Finding::new(Code::Unreadable, format!("cannot read `{}`: {cause}", display(path)));
+        }
+        let folder =
+            on_disk.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let siblings: Vec<String> = (folder.read_dir().into_iter().flatten().flatten())
+            .map(|entry| entry.file_name().to_string_lossy().into_owned())
+            .collect();
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        Finding::new(Code::Unreadable, format!("cannot read `{}`: there is no such file", display(path)))
+            .suggest(nearest(&name, siblings.iter().map(String::as_str)))
+    }
+
+    /// Keeps a file's text and returns its number.
+    pub fn add(&self, name: String, bytes: &[u8], base: Option<PathBuf>) -> Result<u32, Finding> {
+        if bytes.len() > MAX_DOCUMENT_BYTES - self.bytes.get() {
+            let limit = MAX_DOCUMENT_BYTES >> 20;
+            return Err(Finding::new(
+                Code::Limit,
+                format!("with `{name}`, the document is over {limit} MiB"),
+            ));
+        }
+        let file = u32::try_from(self.files.len()).ok().filter(|_| self.files.len() < MAX_FILES);
+        let file = file
+            .ok_or_else(|| Finding::new(Code::Limit, format!("the document has over {MAX_FILES} files")))?;
+        self.bytes.set(self.bytes.get() + bytes.len());
+
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+        let fault = malformed.then(|| text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
+        self.files.push(Box::new(SourceFile { name, text: text.into_owned(), base }));
+        match fault {
+            None => Ok(file),
+            Some(offset) => Err(Finding::new(Code::Syntax, "this file is not UTF-8 text")
+                .at(Place { file, offset: u32::try_from(offset).unwrap_or(0) })
+                .help("save it as UTF-8")),
+        }
+    }
+
+    pub fn parse(&self, file: u32) -> Result<Node, Finding> {
+        let SourceFile { name, text, .. } = self.get(file);
+        let mut tally = self.tally.get();
+        let node = parse(name, text, file, &mut tally)?;
+        self.tally.set(tally);
+        Ok(node)
+    }
+}
+
+/// With forward slashes on every system, so that messages and expansions are the same everywhere.
+pub(crate) fn display(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}

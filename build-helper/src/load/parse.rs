@@ -1,0 +1,297 @@
+//! JSON or YAML text to a [`Node`], through one serde visitor.
+//!
+//! Both parsers lend out strings that need no unescaping as slices of the source, and nearly every key is
+//! one. A slice's address gives its offset, so nodes get their places without a second pass.
+
+use std::fmt;
+
+use serde::de::{
+    self, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor,
+};
+use serde_json::Number;
+
+use super::node::{Data, Map, Node, Place};
+use crate::diagnostic::{Code, Finding};
+use crate::limits::{MAX_DOCUMENT_BYTES, MAX_NESTING, MAX_NODES};
+
+/// What all the files of a document have used so far.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Tally {
+    pub nodes: usize,
+    pub text: usize,
+    pub has_repeated_keys: bool,
+}
+
+pub(super) fn parse(name: &str, text: &str, file: u32, tally: &mut Tally) -> Result<Node, Finding> {
+    let mut attempt = |syntax: fn(&mut Reader<'_>) -> Result<Node, Finding>| {
+        let mut reader = Reader { text, file, latest: 0, first: None, tally: *tally, over_limit: false };
+        syntax(&mut reader).inspect(|_| *tally = reader.tally)
+    };
+    if !text.trim_start().starts_with(['{', '[']) {
+        return attempt(yaml);
+    }
+    // YAML's flow style also opens with a brace. If neither reads it, JSON was meant and explains best.
+    attempt(json).or_else(|finding| match name.rsplit_once('.') {
+        Some((_, extension)) if extension.eq_ignore_ascii_case("json") => Err(finding),
+        _ if finding.code == Code::Limit => Err(finding),
+        _ => attempt(yaml).map_err(|_| finding),
+    })
+}
+
+fn json(reader: &mut Reader<'_>) -> Result<Node, Finding> {
+    let text = reader.text;
+    let mut parser = serde_json::Deserializer::from_str(text);
+    reader.deserialize(&mut parser).and_then(|node| parser.end().map(|()| node)).map_err(|error| {
+        let line: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+        reader.refusal("JSON", &error, line + error.column().saturating_sub(1))
+    })
+}
+
+fn yaml(reader: &mut Reader<'_>) -> Result<Node, Finding> {
+    if let Some((offset, message)) = yaml_overrun(reader.text) {
+        return Err(Finding::new(Code::Limit, message).at(reader.place(offset)));
+    }
+    let parser = serde_yaml::Deserializer::from_str(reader.text);
+    reader.deserialize(parser).map_err(|error| {
+        let offset = error.location().map_or(reader.latest, |location| location.index());
+        reader.refusal("YAML", &error, offset)
+    })
+}
+
+/// The YAML library holds all its events before the visitor sees one, and takes quadratic time over open
+/// brackets, so both are estimated from the punctuation first.
+fn yaml_overrun(text: &str) -> Option<(usize, String)> {
+    const OPEN_BRACKETS: usize = 8 * MAX_NESTING;
+    let (mut events, mut open, mut previous) = (0, 0_usize, 0);
+    for (offset, &byte) in text.as_bytes().iter().enumerate() {
+        match byte {
+            b'[' | b'{' => (events, open) = (events + 3, open + 1),
+            b']' | b'}' => open = open.saturating_sub(1),
+            b',' | b':' => events += 2,
+            b' ' | b'\n' | b'\r' if previous == b'-' || previous == b'?' => events += 2,
+            b'\n' | b'\r' if previous == b':' => events += 1,
+            _ => {}
+        }
+        if open > OPEN_BRACKETS {
+            return Some((offset, too_deep()));
+        }
+        if events > MAX_NODES {
+            return Some((offset, too_many_nodes()));
+        }
+        previous = byte;
+    }
+    None
+}
+
+pub(super) fn too_deep() -> String {
+    format!("the document nests more than {MAX_NESTING} levels deep")
+}
+
+pub(super) fn too_many_nodes() -> String {
+    format!("the document has more than {MAX_NODES} nodes, with aliases expanded")
+}
+
+struct Reader<'t> {
+    text: &'t str,
+    file: u32,
+    /// The offset of the last string that was lent out.
+    latest: usize,
+    /// The offset of the first string that was lent out inside the current node.
+    first: Option<usize>,
+    tally: Tally,
+    over_limit: bool,
+}
+
+impl Reader<'_> {
+    fn place(&self, offset: usize) -> Place {
+        Place { file: self.file, offset: u32::try_from(offset).unwrap_or(u32::MAX) }
+    }
+
+    fn locate(&mut self, lent: &str) -> Option<usize> {
+        let offset = lent.as_ptr().addr().wrapping_sub(self.text.as_ptr().addr());
+        if offset > self.text.len() {
+            return None;
+        }
+        self.latest = offset;
+        self.first.get_or_insert(offset);
+        Some(offset)
+    }
+
+    fn keep<E: de::Error>(&mut self, text: &str) -> Result<Box<str>, E> {
+        self.tally.text += text.len();
+        if self.tally.text > MAX_DOCUMENT_BYTES {
+            self.over_limit = true;
+            let limit = MAX_DOCUMENT_BYTES >> 20;
+            return Err(E::custom(format_args!(
+                "the document has over {limit} MiB of text, with aliases expanded"
+            )));
+        }
+        Ok(text.into())
+    }
+
+    fn refusal(&self, syntax: &str, error: &dyn fmt::Display, offset: usize) -> Finding {
+        let full = error.to_string();
+        let cause = full.split(" at line ").next().unwrap_or(&full);
+        let finding = if self.over_limit {
+            Finding::new(Code::Limit, cause.rsplit(": ").next().unwrap_or(cause))
+        } else if cause.contains("recursion limit") {
+            Finding::new(Code::Limit, too_deep())
+        } else if cause.contains("repetition limit") {
+            Finding::new(Code::Limit, "the document's aliases expand to far more than its own size")
+        } else if cause.contains("more than one document") {
+            Finding::new(Code::Syntax, "this file holds several YAML documents")
+                .help("keep the OpenAPI document, and move what follows the `---` to another file")
+        } else {
+            let context = full.split_once(", while ").map(|(_, context)| format!("found while {context}"));
+            Finding::new(Code::Syntax, format!("this is not valid {syntax}: {cause}")).notes(context).help(
+                match syntax {
+                    "JSON" => {
+                        "look for a missing comma, quote or bracket; JSON has no comments or trailing commas"
+                    }
+                    _ => "check the indentation (spaces only), and quote text that holds `: ` or ` #`",
+                },
+            )
+        };
+        finding.at(self.place(offset))
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for &mut Reader<'_> {
+    type Value = Node;
+
+    fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<Node, D::Error> {
+        self.tally.nodes += 1;
+        if self.tally.nodes > MAX_NODES {
+            self.over_limit = true;
+            return Err(de::Error::custom(too_many_nodes()));
+        }
+        let outer = self.first.take();
+        let data = parser.deserialize_any(&mut *self)?;
+        let place = self.place(self.first.unwrap_or(self.latest));
+        self.first = outer.or(self.first);
+        Ok(Node { place, data })
+    }
+}
+
+impl<'de> Visitor<'de> for &mut Reader<'_> {
+    type Value = Data;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a JSON value")
+    }
+
+    fn visit_unit<E>(self) -> Result<Data, E> {
+        Ok(Data::Null)
+    }
+
+    fn visit_none<E>(self) -> Result<Data, E> {
+        Ok(Data::Null)
+    }
+
+    fn visit_bool<E>(self, flag: bool) -> Result<Data, E> {
+        Ok(Data::Bool(flag))
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<Data, E> {
+        Ok(Data::Number(number.into()))
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Data, E> {
+        Ok(Data::Number(number.into()))
+    }
+
+    #[expect(clippy::cast_precision_loss, reason = "JSON's parser reads such a number the same way")]
+    fn visit_i128<E: de::Error>(self, number: i128) -> Result<Data, E> {
+        self.visit_f64(number as f64)
+    }
+
+    #[expect(clippy::cast_precision_loss, reason = "JSON's parser reads such a number the same way")]
+    fn visit_u128<E: de::Error>(self, number: u128) -> Result<Data, E> {
+        self.visit_f64(number as f64)
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<Data, E> {
+        // JSON has no `.inf`, and as a bound it means no bound.
+        Ok(Number::from_f64(number).map_or(Data::Null, Data::Number))
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Data, E> {
+        Ok(Data::String(self.keep(text)?))
+    }
+
+    fn visit_borrowed_str<E: de::Error>(self, text: &'de str) -> Result<Data, E> {
+        self.locate(text);
+        self.visit_str(text)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Data, A::Error> {
+        let mut items = Vec::new();
+        while let Some(item) = list.next_element_seed(&mut *self)? {
+            items.push(item);
+        }
+        items.shrink_to_fit();
+        Ok(Data::List(items))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Data, A::Error> {
+        let mut map = Map::default();
+        let mut merged = Vec::new();
+        while let Some((key, offset)) = members.next_key_seed(Key(self))? {
+            let mut node = members.next_value_seed(&mut *self)?;
+            if let Some(offset) = offset {
+                node.place = self.place(offset);
+            }
+            match node.data {
+                Data::Map(_) if &*key == "<<" => merged.push(node),
+                Data::List(sources) if &*key == "<<" => merged.extend(sources),
+                _ => self.tally.has_repeated_keys |= map.insert(key, node),
+            }
+        }
+        // YAML's merge keys: the map's own members win, then earlier sources.
+        for source in merged {
+            let Data::Map(source) = source.data else {
+                return Err(de::Error::custom("`<<` merges only maps"));
+            };
+            for (key, node) in source.into_entries() {
+                if map.get(&key).is_none() {
+                    map.insert(key, node);
+                }
+            }
+        }
+        map.shrink();
+        Ok(Data::Map(map))
+    }
+
+    /// A YAML value with a local tag, such as `!Ref x`, is read without it.
+    fn visit_enum<A: EnumAccess<'de>>(self, tagged: A) -> Result<Data, A::Error> {
+        let (de::IgnoredAny, value) = tagged.variant()?;
+        Ok(value.newtype_variant_seed(self)?.data)
+    }
+}
+
+/// Reads any scalar key as it is spelled, so that a bare `200` or `null` is a string.
+struct Key<'r, 't>(&'r mut Reader<'t>);
+
+impl<'de> DeserializeSeed<'de> for Key<'_, '_> {
+    type Value = (Box<str>, Option<usize>);
+
+    fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<Self::Value, D::Error> {
+        parser.deserialize_str(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Key<'_, '_> {
+    type Value = (Box<str>, Option<usize>);
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string as a key")
+    }
+
+    fn visit_str<E: de::Error>(self, key: &str) -> Result<Self::Value, E> {
+        Ok((self.0.keep(key)?, None))
+    }
+
+    fn visit_borrowed_str<E: de::Error>(self, key: &'de str) -> Result<Self::Value, E> {
+        Ok((self.0.keep(key)?, self.0.locate(key)))
+    }
+}

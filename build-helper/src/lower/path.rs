@@ -1,0 +1,86 @@
+//! A path key, parsed once into text and placeholders.
+
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+
+/// What RFC 3986 allows in neither a path nor a query. An existing `%` escape stays.
+const UNSAFE: &AsciiSet = &CONTROLS
+    .add(b' ')
+    .add(b'"')
+    .add(b'<')
+    .add(b'>')
+    .add(b'\\')
+    .add(b'^')
+    .add(b'`')
+    .add(b'|')
+    .add(b'{')
+    .add(b'}');
+
+pub(super) enum Piece<'p> {
+    Text(String),
+    Placeholder(&'p str),
+}
+
+pub(super) struct Template<'p> {
+    pub pieces: Vec<Piece<'p>>,
+    /// The fixed members of the query, encoded.
+    pub query: Vec<String>,
+    /// The members of the query that a placeholder fills, as `(member, placeholder)`.
+    pub query_placeholders: Vec<(&'p str, &'p str)>,
+}
+
+impl<'p> Template<'p> {
+    pub fn parse(key: &'p str) -> Result<Self, String> {
+        // A fragment only tells two operations on one path apart.
+        let key = key.split('#').next().unwrap_or(key);
+        let (path, query) = key.split_once('?').unwrap_or((key, ""));
+        if path
+            .split(['/', '\\'])
+            .any(|part| matches!(&*percent_decode_str(part).decode_utf8_lossy(), "." | ".."))
+        {
+            return Err("has a `.` or `..` segment, which would lead out of the base URL".to_owned());
+        }
+        if path.contains("://") && !path.starts_with('/') {
+            return Err("is a whole URL; a path is what follows the server's".to_owned());
+        }
+        let mut template = Self { pieces: Vec::new(), query: Vec::new(), query_placeholders: Vec::new() };
+        let mut text = if path.starts_with('/') { String::new() } else { "/".to_owned() };
+        let mut rest = path;
+        while let Some((before, opened)) = rest.split_once('{') {
+            let (name, after) = opened.split_once('}').ok_or("has a `{` that is never closed")?;
+            if name.is_empty() || name.contains(['{', '/']) {
+                return Err("has a placeholder without a usable name".to_owned());
+            }
+            text.push_str(&encoded(before)?);
+            template.pieces.extend([Piece::Text(std::mem::take(&mut text)), Piece::Placeholder(name)]);
+            rest = after;
+        }
+        template.pieces.push(Piece::Text(text + &encoded(rest)?));
+        template.pieces.retain(|piece| !matches!(piece, Piece::Text(text) if text.is_empty()));
+
+        for member in query.split('&').filter(|member| !member.is_empty()) {
+            match member.split_once("={").and_then(|(key, value)| Some((key, value.strip_suffix('}')?))) {
+                Some(filled) => template.query_placeholders.push(filled),
+                None if member.contains('{') => {
+                    return Err("has a placeholder in its query that cannot be filled".to_owned());
+                }
+                None => template.query.push(encoded(member)?),
+            }
+        }
+        Ok(template)
+    }
+
+    pub fn placeholders(&self) -> impl Iterator<Item = &'p str> {
+        let in_path = self
+            .pieces
+            .iter()
+            .filter_map(|piece| if let Piece::Placeholder(name) = piece { Some(*name) } else { None });
+        in_path.chain(self.query_placeholders.iter().map(|(_, placeholder)| *placeholder))
+    }
+}
+
+fn encoded(text: &str) -> Result<String, String> {
+    if text.contains('}') {
+        return Err("has a `}` that closes nothing".to_owned());
+    }
+    Ok(utf8_percent_encode(text, UNSAFE).to_string())
+}

@@ -1,0 +1,60 @@
+//! The little that a tool needs from an operation's responses. No flaw in them is a finding.
+
+use super::{Family, MediaType};
+use crate::index::Operation;
+use crate::load::{Document, Node};
+
+/// Enough for any real operation, and few enough for a server to take the Accept header.
+const MAX_LISTED: usize = 16;
+
+pub(crate) struct Replies {
+    /// The media types of a success, JSON first.
+    pub accept: String,
+    pub headers: Vec<String>,
+    pub only_redirects: bool,
+}
+
+pub(super) fn replies(document: &Document<'_>, operation: &Operation<'_>) -> Replies {
+    let responses = operation.node.get("responses").and_then(|responses| document.follow(responses).ok());
+    let under = |class: char| {
+        responses.into_iter().flat_map(Node::entries).filter(move |(code, _)| code.starts_with(class))
+    };
+    let has_success = under('2').next().is_some();
+    let only_redirects = !has_success && under('3').any(|(code, _)| code != "304");
+    let successes: Vec<&Node> = under(if has_success {
+        '2'
+    } else if only_redirects {
+        '3'
+    } else {
+        'd'
+    })
+    .filter_map(|(_, response)| document.follow(response).ok())
+    .collect();
+
+    let produces = operation.node.get("produces").or(document.root().get("produces"));
+    let mut types: Vec<MediaType> = (produces.into_iter().flat_map(Node::children).filter_map(Node::as_str))
+        .chain(successes.iter().flat_map(|response| response.entries_at("content")).map(|(key, _)| key))
+        .filter_map(MediaType::parse)
+        .collect();
+    types.sort_by_key(|media| {
+        (media.as_str() != "application/json", media.family() != Family::Json, media.is_wildcard())
+    });
+    let headers = successes.iter().flat_map(|response| response.entries_at("headers"));
+    let headers =
+        headers.map(|(name, _)| name.to_ascii_lowercase()).filter(|name| crate::lower::is_token(name));
+    Replies {
+        accept: distinct(types.iter().map(|media| media.as_str().to_owned())).join(", "),
+        headers: distinct(headers),
+        only_redirects,
+    }
+}
+
+fn distinct(items: impl Iterator<Item = String>) -> Vec<String> {
+    let mut kept = Vec::new();
+    for item in items {
+        if kept.len() < MAX_LISTED && !kept.contains(&item) {
+            kept.push(item);
+        }
+    }
+    kept
+}

@@ -1,0 +1,161 @@
+//! An operation's risk: that of its method, raised by the verb that names its action.
+
+use heck::ToSnakeCase;
+use oas_mcp_table::Risk;
+
+/// What a known verb does, and whether it is as often a noun (`run`, `release`, `transfer`).
+fn verb(word: &str) -> Option<(Risk, bool)> {
+    Some(match word {
+        "get" | "list" | "read" | "fetch" | "find" | "retrieve" | "describe" | "show" | "lookup"
+        | "count" | "inspect" | "validate" | "compare" | "browse" | "exists" | "has" | "is" | "can" => {
+            (Risk::Read, false)
+        }
+        "search" | "query" | "check" | "view" | "download" | "export" | "info" | "watch" | "head"
+        | "preview" | "return" | "test" | "status" | "history" => (Risk::Read, true),
+
+        "create" | "add" | "update" | "modify" | "replace" | "upsert" | "insert" | "rename" | "publish"
+        | "unpublish" | "send" | "resend" | "submit" | "logout" | "logoff" | "signout" | "enable"
+        | "disable" | "activate" | "deactivate" | "restart" | "reboot" | "stop" | "resume" | "suspend"
+        | "cancel" | "abort" | "approve" | "reject" | "accept" | "assign" | "unassign" | "attach"
+        | "detach" | "associate" | "disassociate" | "allocate" | "register" | "subscribe" | "unsubscribe"
+        | "execute" | "invoke" | "unlock" | "unarchive" | "restore" | "regenerate" | "rotate" | "renew"
+        | "disconnect" | "provision" | "apply" | "save" | "unlink" | "unblock" | "unban" | "unfollow"
+        | "unassociate" | "withdraw" | "shutdown" | "reload" | "reindex" | "rerun" | "dismiss"
+        | "promote" | "demote" => (Risk::Write, false),
+        "set" | "put" | "post" | "patch" | "edit" | "run" | "start" | "open" | "close" | "push"
+        | "connect" | "exec" | "trigger" | "sync" | "import" | "upload" | "merge" | "move" | "copy"
+        | "clone" | "invite" | "lock" | "archive" | "transfer" | "deploy" | "install" | "upgrade"
+        | "launch" | "pause" | "retry" | "refresh" | "mark" | "toggle" | "grant" | "authorize"
+        | "confirm" | "purchase" | "pay" | "write" | "change" | "join" | "leave" | "ban" | "kick"
+        | "reset" | "release" | "rollback" | "request" | "bundle" | "monitor" | "unmonitor" | "advertise" => {
+            (Risk::Write, true)
+        }
+
+        "delete" | "remove" | "destroy" | "purge" | "prune" | "revoke" | "terminate" | "uninstall"
+        | "erase" | "wipe" | "truncate" | "deregister" | "unregister" | "deprovision" | "kill"
+        | "expunge" | "evict" | "obliterate" => (Risk::Destructive, false),
+        "drop" | "clear" | "flush" | "discard" | "empty" | "nuke" => (Risk::Destructive, true),
+        _ => return None,
+    })
+}
+
+pub(crate) fn classify(method: &str, id: Option<&str>, summary: Option<&str>, path: &str) -> Risk {
+    let by_method = match method {
+        "GET" | "HEAD" | "OPTIONS" | "QUERY" => Risk::Read,
+        "DELETE" => return Risk::Destructive,
+        _ => Risk::Write,
+    };
+    let action = (id.and_then(|id| in_operation_id(id, method, path)))
+        .or_else(|| summary.and_then(in_summary))
+        .or_else(|| in_path(path));
+    by_method.max(action.unwrap_or_default())
+}
+
+fn words(text: &str) -> Vec<String> {
+    // `heck` cuts at each non-alphanumeric character and each change of case.
+    text.to_snake_case().split('_').map(str::to_owned).collect()
+}
+
+fn in_operation_id(id: &str, method: &str, path: &str) -> Option<Risk> {
+    let name = id.rsplit(['/', '.', ':']).find(|part| !part.is_empty())?;
+    let all = words(name);
+    let (first, rest) = all.split_first()?;
+    if !first.eq_ignore_ascii_case(method) {
+        return in_words(&all, path);
+    }
+    // In `getPurgeHistory` the method's name is the verb. In `GET_RunInstances` and `postPurge` it is not.
+    match (method, name.starts_with(method) && name[method.len()..].starts_with(['_', '-', ' '])) {
+        ("GET" | "HEAD" | "QUERY", true) => {
+            Some(rest.first().and_then(|word| leading(word, rest)).unwrap_or_default())
+        }
+        ("GET" | "HEAD" | "QUERY", false) => Some(Risk::Read),
+        _ => in_words(rest, path),
+    }
+}
+
+/// A word that may be a noun counts as the verb in first place, unless the name ends as a read does.
+fn leading(word: &str, all: &[String]) -> Option<Risk> {
+    let ends_as_read = all.last().and_then(|last| verb(last)).is_some_and(|(risk, _)| risk == Risk::Read);
+    verb(word)
+        .filter(|&(_, may_be_noun)| !(may_be_noun && ends_as_read && all.len() > 1))
+        .map(|(risk, _)| risk)
+}
+
+fn in_words(words: &[String], path: &str) -> Option<Risk> {
+    // In `/views.open`, what follows the dot is a method's name.
+    let called = last_segment(path)
+        .and_then(|segment| segment.rsplit_once(['.', ':']))
+        .map(|(_, name)| self::words(name));
+    let is_called = |word: &String| called.as_ref().and_then(|name| name.first()) == Some(word);
+    words.first().and_then(|first| leading(first, words)).or_else(|| {
+        words.iter().find_map(|word| match verb(word)? {
+            (risk, may_be_noun) if !may_be_noun || is_called(word) => Some(risk),
+            _ => None,
+        })
+    })
+}
+
+/// A summary is a sentence that opens with its verb, perhaps after an adverb: "Permanently deletes a user".
+fn in_summary(summary: &str) -> Option<Risk> {
+    let mut words = summary.split(|sign: char| !sign.is_alphabetic()).filter(|word| !word.is_empty()).take(4);
+    let is_filler =
+        |word: &str| word.ends_with("ly") && word != "apply" || matches!(word, "bulk" | "batch" | "force");
+    let word = words.by_ref().map(str::to_lowercase).find(|word| !is_filler(word))?;
+    let (risk, may_be_noun) =
+        verb(&word).or_else(|| verb(word.strip_suffix('s')?)).or_else(|| verb(word.strip_suffix("es")?))?;
+    // "Release notes" and "Open orders" name things; "Open a view" does not.
+    let has_object = words.next().is_some_and(|next| matches!(next, "a" | "an" | "the" | "all" | "this"));
+    (!may_be_noun || has_object || risk == Risk::Read).then_some(risk)
+}
+
+fn in_path(path: &str) -> Option<Risk> {
+    let segment = last_segment(path)?;
+    match segment.rsplit_once(['.', ':']) {
+        Some((_, called)) => in_words(&words(called), ""),
+        // A bare noun, as in `/release`, is a resource.
+        None => words(segment)
+            .iter()
+            .find_map(|word| verb(word).filter(|(_, may_be_noun)| !may_be_noun))
+            .map(|v| v.0),
+    }
+}
+
+fn last_segment(path: &str) -> Option<&str> {
+    path.split(['?', '#']).next()?.rsplit('/').find(|segment| !segment.is_empty() && !segment.ends_with('}'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_action_raises_the_risk_and_a_mention_does_not() {
+        use Risk::{Destructive, Read, Write};
+        for (method, id, summary, path, risk) in [
+            ("POST", None, None, "/purge", Destructive),
+            ("POST", Some("op"), None, "/things/{id}:purge", Destructive),
+            ("POST", Some("post_purge"), None, "/x", Destructive),
+            ("POST", Some("bulk_delete_messages"), None, "/x", Destructive),
+            ("POST", Some("ContainerPrune"), None, "/x", Destructive),
+            ("POST", Some("op"), Some("Permanently deletes a user"), "/x", Destructive),
+            ("GET", Some("auth_revoke"), None, "/auth.revoke", Destructive),
+            ("GET", Some("GET_TerminateInstances"), None, "/", Destructive),
+            ("GET", Some("views_publish"), None, "/views.publish", Write),
+            ("GET", Some("views_open"), None, "/views.open", Write),
+            ("GET", Some("GET_RunInstances"), None, "/", Write),
+            ("GET", Some("logoutUser"), None, "/user/logout", Write),
+            ("GET", Some("connectCoreV1GetNamespacedPodExec"), None, "/x", Write),
+            ("GET", Some("getPurgeHistory"), None, "/system/purge", Read),
+            ("GET", Some("GET_DescribeDeleteJobs"), None, "/", Read),
+            ("GET", Some("run_list"), None, "/runs", Read),
+            ("GET", Some("purge/get-history"), None, "/purge", Read),
+            ("GET", None, Some("Release notes"), "/release", Read),
+            ("PUT", Some("stopPurge"), None, "/purge/{id}", Write),
+            ("POST", Some("actions/create-remove-token-for-org"), None, "/remove-token", Write),
+            ("POST", Some("search"), None, "/search", Write),
+            ("DELETE", Some("getRid"), None, "/x", Destructive),
+        ] {
+            assert_eq!(classify(method, id, summary, path), risk, "{method} {id:?} {summary:?} {path}");
+        }
+    }
+}
