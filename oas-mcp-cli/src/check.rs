@@ -1,0 +1,64 @@
+//! The subcommand `check`, and how diagnostics reach the terminal.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{Arg, ArgAction, ArgMatches, Command};
+use oas_mcp_build::front::{self, Diagnostic};
+use oas_mcp_runtime::__private::{build_validators, cli};
+
+use crate::{Failure, source};
+
+pub(crate) fn command() -> Command {
+    let print = Arg::new("print").long("print").action(ArgAction::SetTrue);
+    source::arguments(Command::new("check"))
+        .about("Compile the document and report what is wrong with it")
+        .mut_arg("strict", |strict| {
+            strict.help("Make warnings errors, and look at the parts that no tool uses too")
+        })
+        .arg(
+            Arg::new("base-url")
+                .long("base-url")
+                .value_name("URL")
+                .help("The API's address")
+                .help_heading("Compile options"),
+        )
+        .arg(print.help("Only print the document as JSON, with its overlays applied"))
+}
+
+pub(crate) fn check(matches: &ArgMatches) -> Result<ExitCode, Failure> {
+    let (source, mut options) = source::read(matches)?;
+    if matches.get_flag("print") {
+        return Ok(cli::print(
+            (front::overlaid(&source, &options).map_err(Failure::Compile)? + "\n").as_bytes(),
+        ));
+    }
+    options.audit = matches.get_flag("strict");
+    options.base_url = matches.get_one::<String>("base-url").cloned();
+    let compiled = source::compile(source, &options)?;
+    show(compiled.warnings());
+    let table = source::table(&compiled);
+    let unusable: Vec<String> = build_validators(table)
+        .iter()
+        .map(|(tool, cause)| format!("the schema of `{tool}` cannot be used: {cause}"))
+        .collect();
+    if !unusable.is_empty() {
+        return Err(unusable.join("\n").into());
+    }
+    Ok(cli::print(
+        format!(
+            "ok: {} of {} operations are tools\n",
+            table.tools.len(),
+            table.tools.len() + table.skipped.len()
+        )
+        .as_bytes(),
+    ))
+}
+
+/// In colour on a terminal, unless `NO_COLOR` is set.
+pub(crate) fn show(diagnostics: &[Diagnostic]) {
+    let mut output = anstream::stderr().lock();
+    for diagnostic in diagnostics {
+        _ = writeln!(output, "{}\n", diagnostic.render(true));
+    }
+}

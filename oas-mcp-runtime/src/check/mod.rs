@@ -1,0 +1,84 @@
+//! Checks a call's arguments against the tool's full schema, after mending what models commonly get wrong.
+
+mod coerce;
+mod explain;
+mod guide;
+
+use guide::Guide;
+use jsonschema::{Draft, PatternOptions, Validator};
+use oas_mcp_table::Tool;
+use serde_json::Value;
+
+use crate::schema::{self, Library};
+use crate::server::Entry;
+use crate::typed::Object;
+use crate::{Failure, FailureKind};
+
+pub(crate) struct Checker {
+    tool: &'static Tool,
+    schema: Value,
+    validator: Validator,
+    stand_ins: Object,
+}
+
+impl Checker {
+    pub fn of(Entry { api, index, tool }: Entry<'_>) -> Result<&Self, Failure> {
+        let built = api.prepared[index]
+            .checker
+            .get_or_init(|| Self::new(&api.library, tool, &api.filled_arguments(tool)).map(Box::new));
+        built.as_deref().map_err(|cause| {
+            Failure::of(
+                FailureKind::Internal,
+                format!("Nothing was sent, because this tool's schema cannot be used: {cause}"),
+            )
+        })
+    }
+
+    pub fn new(library: &Library, tool: &'static Tool, filled: &[&str]) -> Result<Self, String> {
+        let schema = library.self_contained(schema::root(tool, filled));
+        let validator = jsonschema::options()
+            .with_draft(Draft::Draft202012)
+            .should_validate_formats(false)
+            .with_pattern_options(PatternOptions::regex())
+            .offline()
+            .build(&schema)
+            .map_err(|error| format!("{} at {}", error.masked(), error.instance_path()))?;
+        let mut stand_ins = Object::new();
+        if !filled.is_empty() {
+            let whole = library.self_contained(schema::root(tool, &[]));
+            stand_ins
+                .extend(filled.iter().map(|name| ((*name).to_owned(), Guide::new(&whole).stand_in(name))));
+        }
+        Ok(Self { tool, schema, validator, stand_ins })
+    }
+
+    /// What a hook's struct holds for each argument that the server fills: null if it is optional, or else an
+    /// empty value of its type.
+    pub fn stand_ins(&self) -> &Object {
+        &self.stand_ins
+    }
+
+    pub fn check(&self, mut arguments: Object) -> Result<Object, Failure> {
+        arguments.retain(|name, value| !value.is_null() || !self.null_means_absent(name));
+        let mut arguments = Value::Object(arguments);
+        if coerce::has_whole_float(&arguments) || !self.validator.is_valid(&arguments) {
+            let mut faults = coerce::coerce(&mut arguments, &Guide::new(&self.schema));
+            faults.extend(explain::faults(&self.validator, &self.schema, &arguments));
+            if !faults.is_empty() {
+                return Err(explain::failure(&faults));
+            }
+        }
+        Ok(if let Value::Object(arguments) = arguments { arguments } else { Object::new() })
+    }
+
+    /// Models write null for what they mean to leave out. Only a required body can be null itself.
+    fn null_means_absent(&self, name: &str) -> bool {
+        let is_required = || {
+            self.schema["required"]
+                .as_array()
+                .is_some_and(|required| required.iter().any(|other| other == name))
+        };
+        self.tool.params.iter().any(|param| param.argument == name)
+            || name == "body" && self.tool.body.is_some() && !is_required()
+    }
+}

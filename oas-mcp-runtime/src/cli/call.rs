@@ -1,0 +1,65 @@
+//! The subcommand `call`.
+
+use std::fmt::Write as _;
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use clap::ArgMatches;
+
+use super::{block_on, print, visible};
+use crate::encode::Request;
+use crate::typed::Object;
+use crate::{Caller, Content, Error, Reply, Server};
+
+pub(super) fn call(server: Server, matches: &ArgMatches) -> Result<ExitCode, Error> {
+    let tool = matches.get_one::<String>("tool").map_or("", String::as_str);
+    let json = match matches.get_one::<String>("arguments").map_or("{}", String::as_str) {
+        "-" => io::read_to_string(io::stdin())
+            .map_err(|error| Error::new(format!("cannot read the arguments: {error}")))?,
+        json => json.to_owned(),
+    };
+    let arguments: Object = serde_json::from_str(json.trim_start_matches('\u{FEFF}')).map_err(|error| {
+        Error::new(format!("the arguments must be a JSON object, such as '{{\"id\": 7}}': {error}"))
+    })?;
+    let outcome = if matches.get_flag("dry-run") {
+        server
+            .entry(tool)
+            .and_then(|entry| crate::call::preview(entry, arguments))
+            .map(|request| print(shown(&request).as_bytes()))
+    } else {
+        block_on(false, async move { server.call_json(tool, arguments, Caller::default()).await })?
+            .map(|reply| output(&reply))
+    };
+    outcome.map_err(|failure| Error::new(failure.message))
+}
+
+fn shown(Request { method, url, headers, body }: &Request) -> String {
+    let mut text = format!("{method} {url}\n");
+    for (name, value) in headers {
+        _ = writeln!(text, "{name}: {}", String::from_utf8_lossy(value.as_bytes()));
+    }
+    if !body.is_empty() {
+        _ = writeln!(text, "\n{}", String::from_utf8_lossy(body));
+    }
+    visible(&text)
+}
+
+/// The body goes to standard output and all else to standard error, so that a pipe gets the body alone.
+fn output(reply: &Reply) -> ExitCode {
+    let is_terminal = io::stdout().is_terminal();
+    let code = match (&reply.content, reply.text()) {
+        (Content::Bytes { media_type, data }, _) if is_terminal => print(
+            format!("{} bytes of {}; redirect the output to keep them\n", data.len(), visible(media_type))
+                .as_bytes(),
+        ),
+        (Content::Bytes { data, .. }, _) => print(data),
+        (_, Some(text)) => {
+            print(format!("{}\n", visible(text.strip_suffix('\n').unwrap_or(text))).as_bytes())
+        }
+        (_, None) => ExitCode::SUCCESS,
+    };
+    if !reply.trailer().is_empty() {
+        _ = writeln!(io::stderr(), "{}", visible(&reply.trailer()));
+    }
+    code
+}

@@ -1,0 +1,197 @@
+//! OpenAPI's styles, as RFC 6570 expands them.
+
+use std::borrow::Cow;
+
+use oas_mcp_table::{Encoding, Style};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::Value;
+
+const fn except(mut set: AsciiSet, signs: &[u8]) -> AsciiSet {
+    let mut at = 0;
+    while at < signs.len() {
+        set = set.remove(signs[at]);
+        at += 1;
+    }
+    set
+}
+
+const UNRESERVED: AsciiSet = except(NON_ALPHANUMERIC.remove(b'-'), b"._~");
+// With `allowReserved`, each location lets through the reserved characters that cannot end the value there.
+const IN_PATH: AsciiSet = except(UNRESERVED, b":@!$&'()*+,;=");
+const IN_QUERY: AsciiSet = except(IN_PATH, b"/?[]");
+const IN_QUERY_VALUE: AsciiSet = IN_QUERY.add(b'&');
+const IN_COOKIE: AsciiSet = IN_QUERY.add(b';').remove(b'#');
+
+/// Which characters are percent-encoded.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Escape {
+    None,
+    Unreserved,
+    Path,
+    QueryValue,
+    Query,
+    Cookie,
+}
+
+impl Escape {
+    pub fn apply(self, text: &str) -> Cow<'_, str> {
+        let set = match self {
+            Self::None => return Cow::Borrowed(text),
+            Self::Unreserved => return utf8_percent_encode(text, &UNRESERVED).into(),
+            Self::Path => &IN_PATH,
+            Self::QueryValue => &IN_QUERY_VALUE,
+            Self::Query => &IN_QUERY,
+            Self::Cookie => &IN_COOKIE,
+        };
+        // An existing escape passes, and any other `%` is encoded.
+        let mut pieces = text.split('%').map(|piece| utf8_percent_encode(piece, set).to_string());
+        let first = pieces.next().unwrap_or_default();
+        Cow::Owned(pieces.fold(first, |text, piece| {
+            let is_escape =
+                piece.as_bytes().get(..2).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit));
+            text + if is_escape { "%" } else { "%25" } + &piece
+        }))
+    }
+}
+
+/// A scalar as its text, with no exponent in a number. Anything else as JSON.
+pub(super) fn text(value: &Value) -> Cow<'_, str> {
+    match value {
+        Value::String(text) => Cow::Borrowed(text),
+        Value::Number(number) if number.is_f64() => {
+            Cow::Owned(number.as_f64().unwrap_or_default().to_string())
+        }
+        other => Cow::Owned(other.to_string()),
+    }
+}
+
+/// A value as RFC 6570 sees it, with every piece escaped. Nulls are undefined, and so left out.
+enum Flat {
+    Scalar(String),
+    List(Vec<String>),
+    Map(Vec<(String, String)>),
+}
+
+impl Flat {
+    fn new(value: &Value, encoding: Encoding, escape: Escape) -> Option<Self> {
+        let piece = |value: &Value| match (value, encoding.inner_delimiter) {
+            (Value::Array(inner), Some(sign)) => {
+                let inner: Vec<String> =
+                    inner.iter().map(|item| escape.apply(&text(item)).into_owned()).collect();
+                inner.join(&delimiter(sign, escape))
+            }
+            _ => escape.apply(&text(value)).into_owned(),
+        };
+        let flat = match value {
+            _ if encoding.style == Style::Json => Self::Scalar(escape.apply(&value.to_string()).into_owned()),
+            Value::Null => return None,
+            Value::Array(items) if encoding.style != Style::Text => {
+                Self::List(items.iter().filter(|item| !item.is_null()).map(piece).collect())
+            }
+            Value::Object(members) if encoding.style != Style::Text => {
+                // A list in an exploded form repeats its name, as it would at the top.
+                let repeats = encoding.explode && encoding.style == Style::Form;
+                let each = members.iter().flat_map(|(name, member)| {
+                    let values = member
+                        .as_array()
+                        .filter(|_| repeats)
+                        .map_or(std::slice::from_ref(member), Vec::as_slice);
+                    values
+                        .iter()
+                        .filter(|value| !value.is_null())
+                        .map(|value| (name_in(name, escape), piece(value)))
+                });
+                Self::Map(each.collect())
+            }
+            _ => Self::Scalar(piece(value)),
+        };
+        let is_empty = matches!(&flat, Self::List(items) if items.is_empty())
+            || matches!(&flat, Self::Map(all) if all.is_empty());
+        (!is_empty).then_some(flat)
+    }
+
+    fn unexploded(self, style: Style, escape: Escape) -> String {
+        let sign = match style {
+            Style::SpaceDelimited => ' ',
+            Style::PipeDelimited => '|',
+            Style::TabDelimited => '\t',
+            _ => ',',
+        };
+        let pieces = match self {
+            Self::Scalar(text) => return text,
+            Self::List(items) => items,
+            Self::Map(members) => members.into_iter().flat_map(<[String; 2]>::from).collect(),
+        };
+        pieces.join(&delimiter(sign, escape))
+    }
+}
+
+fn delimiter(sign: char, escape: Escape) -> String {
+    if sign == ',' { sign.into() } else { escape.apply(&sign.to_string()).into_owned() }
+}
+
+/// `allowReserved` is about values.
+fn name_in(name: &str, escape: Escape) -> String {
+    if escape == Escape::None { name.to_owned() } else { Escape::Unreserved.apply(name).into_owned() }
+}
+
+/// The `name=value` members that a value adds to a query or a form.
+pub(super) fn members(name: &str, value: &Value, encoding: Encoding) -> impl Iterator<Item = String> + use<> {
+    let escape = if encoding.allow_reserved { Escape::QueryValue } else { Escape::Unreserved };
+    pairs(name, value, encoding, escape).into_iter().map(|(name, value)| format!("{name}={value}"))
+}
+
+/// A value as names and values, for a query, a form, cookies or a multipart body.
+pub(super) fn pairs(name: &str, value: &Value, encoding: Encoding, escape: Escape) -> Vec<(String, String)> {
+    if encoding.style == Style::DeepObject {
+        let mut pairs = Vec::new();
+        bracketed(name, value, escape, &mut pairs);
+        return pairs;
+    }
+    let name = name_in(name, escape);
+    match Flat::new(value, encoding, escape) {
+        None => Vec::new(),
+        Some(Flat::List(items)) if encoding.explode => {
+            items.into_iter().map(|item| (name.clone(), item)).collect()
+        }
+        Some(Flat::Map(members)) if encoding.explode => members,
+        Some(flat) => vec![(name, flat.unexploded(encoding.style, escape))],
+    }
+}
+
+fn bracketed(name: &str, value: &Value, escape: Escape, pairs: &mut Vec<(String, String)>) {
+    match value {
+        Value::Null => {}
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .for_each(|(at, item)| bracketed(&format!("{name}[{at}]"), item, escape, pairs)),
+        Value::Object(members) => members
+            .iter()
+            .for_each(|(key, member)| bracketed(&format!("{name}[{key}]"), member, escape, pairs)),
+        scalar => pairs.push((name_in(name, escape), escape.apply(&text(scalar)).into_owned())),
+    }
+}
+
+/// A value as one piece of text, for a path or a header. `None` if it is undefined in RFC 6570's sense.
+pub(super) fn joined(name: &str, value: &Value, encoding: Encoding, escape: Escape) -> Option<String> {
+    if encoding.style == Style::Matrix {
+        let pairs = pairs(name, value, encoding, escape);
+        let each =
+            pairs.iter().map(
+                |(name, value)| {
+                    if value.is_empty() { format!(";{name}") } else { format!(";{name}={value}") }
+                },
+            );
+        return (!pairs.is_empty()).then(|| each.collect());
+    }
+    let (prefix, separator) = if encoding.style == Style::Label { (".", ".") } else { ("", ",") };
+    let text = match Flat::new(value, encoding, escape)? {
+        Flat::List(items) if encoding.explode => items.join(separator),
+        Flat::Map(members) if encoding.explode => {
+            members.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(separator)
+        }
+        flat => flat.unexploded(encoding.style, escape),
+    };
+    Some(format!("{prefix}{text}"))
+}

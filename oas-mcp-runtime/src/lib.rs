@@ -1,0 +1,126 @@
+//! Serves an HTTP API as MCP tools, compiled from its OpenAPI document.
+//!
+//! ```no_run
+//! mod api {
+//!     oas_mcp_runtime::include_openapi!("doc/pets.yaml", allow = write);
+//! }
+//!
+//! fn main() -> std::process::ExitCode {
+//!     oas_mcp_runtime::main(api::server())
+//! }
+//! ```
+//!
+//! The expansion holds `TABLE`, `server()`, which starts a [`ServerBuilder`], and a struct for each tool,
+//! which [`Server::call`] and the hooks take. As a library this crate installs no logger, runtime or signal
+//! handler, and reads its variables only when [asked](ServerBuilder::env).
+//!
+//! | Feature | Default | What it adds |
+//! |---|---|---|
+//! | `macros` | yes | `include_openapi!` |
+//! | `cli` | yes | `main`: flags, logging and a tokio runtime |
+//! | `stdio` | yes | MCP over standard input and output |
+//! | `tls` | yes | APIs behind https |
+//! | `preserve_order` | yes | Object members reach the API in the caller's order |
+//! | `http` | no | MCP over Streamable HTTP |
+
+mod address;
+mod api;
+mod auth;
+mod builder;
+mod call;
+mod caller;
+mod check;
+#[cfg(feature = "cli")]
+mod cli;
+mod encode;
+mod error;
+mod hooks;
+mod mcp;
+mod reply;
+mod routes;
+mod schema;
+mod send;
+mod server;
+mod settings;
+mod shape;
+mod text;
+mod transport;
+mod typed;
+
+pub use auth::Credentials;
+pub use builder::ServerBuilder;
+pub use caller::Caller;
+#[cfg(feature = "cli")]
+pub use cli::main;
+pub use error::Error;
+pub use hooks::Call;
+pub use oas_mcp_table::{Risk, Table, Tool};
+pub use reply::{Content, Failure, FailureKind, Reply};
+pub use server::Server;
+pub use settings::{Expose, Schemas, Transport};
+#[cfg(feature = "http")]
+pub use transport::http::HttpService;
+pub use typed::{Arguments, File, Nullable};
+pub use {reqwest, rmcp, serde_json};
+
+/// Compiles an OpenAPI document into `TABLE`, `server()` and a struct for each tool.
+///
+/// ```
+/// mod api {
+///     oas_mcp_runtime::include_openapi!("doc/pets.yaml", allow = write, include = ["tag:pet"]);
+/// }
+///
+/// assert_eq!(api::TABLE.tools[0].name, "getPetById");
+/// let arguments = api::GetPetById { pet_id: 7 };
+/// ```
+///
+/// The path is relative to the package's `Cargo.toml`, and may be made with `concat!` and `env!`. Editing any
+/// file that was read rebuilds the crate.
+///
+/// | Option | Meaning | Default |
+/// |---|---|---|
+/// | `allow` | The highest risk compiled in: `read`, `write` or `destructive` | `read` |
+/// | `include`, `exclude` | Lists of patterns: a name, `tag:pet`, `GET /pet/*` or `re:…` | everything |
+/// | `reads` | Patterns for operations that only read, whatever their method | none |
+/// | `prefix`, `max_name_length` | Put before each tool's name; the longest name | none, 48 |
+/// | `base_url` | The API's default address | the document's |
+/// | `root` | The folder that references may reach | the document's |
+/// | `overlay` | OpenAPI Overlay files, applied first | none |
+/// | `strict`, `types` | Warnings are errors; emit the structs | `false`, `true` |
+#[cfg(feature = "macros")]
+#[macro_export]
+macro_rules! include_openapi {
+    ($($input:tt)*) => {
+        $crate::__private::include_openapi! { $crate; $($input)* }
+    };
+}
+
+/// What the expansion and the `oas-mcp` command use. It is outside semver.
+#[doc(hidden)]
+pub mod __private {
+    pub use std::boxed::Box;
+    pub use std::convert::Into;
+    pub use std::option::Option::{self, None, Some};
+    pub use std::string::String;
+    pub use std::vec::Vec;
+
+    #[cfg(feature = "macros")]
+    pub use oas_mcp_macros::include_openapi;
+    pub use serde_json::Value;
+
+    pub use crate::schema::build_validators;
+    pub use crate::typed::{
+        Dictionary, Fields, File, Nullable, Object, Wire, choice, get, object, put, record, variant, word,
+    };
+
+    #[cfg(feature = "cli")]
+    pub mod cli {
+        pub use crate::cli::{commands, exit, print, run};
+    }
+
+    pub mod table {
+        pub use std::option::Option::{None, Some};
+
+        pub use oas_mcp_table::*;
+    }
+}

@@ -1,0 +1,68 @@
+//! Hand-written rmcp tools beside generated ones, in either direction.
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use rmcp::handler::server::router::tool::{ToolRoute, ToolRouter};
+use rmcp::handler::server::tool::ToolCallContext;
+use rmcp::model::{CallToolRequestParams, CallToolResponse, Tool};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+
+use super::listing;
+use crate::{Error, Server};
+
+type Answer = BoxFuture<'static, Result<CallToolResponse, ErrorData>>;
+
+/// The tools of one router, with its state's type erased.
+pub(crate) struct Handwritten {
+    pub tools: Vec<Tool>,
+    call: Box<dyn Fn(CallToolRequestParams, RequestContext<RoleServer>) -> Answer + Send + Sync>,
+}
+
+impl Handwritten {
+    pub fn new<S: Send + Sync + 'static>(state: S, router: ToolRouter<S>) -> Self {
+        let (tools, shared) = (router.list_all(), Arc::new((state, router)));
+        let call = move |request, context| -> Answer {
+            let shared = Arc::clone(&shared);
+            Box::pin(async move { shared.1.call(ToolCallContext::new(&shared.0, request, context)).await })
+        };
+        Self { tools, call: Box::new(call) }
+    }
+
+    pub fn find(&self, name: &str) -> Option<&Tool> {
+        self.tools.iter().find(|tool| tool.name == name)
+    }
+
+    pub fn call(&self, request: CallToolRequestParams, context: RequestContext<RoleServer>) -> Answer {
+        (self.call)(request, context)
+    }
+}
+
+impl Server {
+    /// Adds the generated tools to the router of a hand-written rmcp server.
+    ///
+    /// # Errors
+    /// If the router already has a tool with one of their names.
+    pub fn add_to<S: Send + Sync + 'static>(
+        &self,
+        mut router: ToolRouter<S>,
+    ) -> Result<ToolRouter<S>, Error> {
+        for entry in self.entries() {
+            let (server, name) = (self.clone(), entry.tool.name);
+            if router.has_route(name) || router.is_disabled(name) {
+                return Err(Self::clash(name));
+            }
+            router.add_route(ToolRoute::new_dyn(
+                listing::tool(self, entry).0,
+                move |call: ToolCallContext<'_, S>| {
+                    let server = server.clone();
+                    let request =
+                        CallToolRequestParams::new(name).with_arguments(call.arguments.unwrap_or_default());
+                    Box::pin(async move { server.call_tool(request, call.request_context).await })
+                },
+            ));
+        }
+        Ok(router)
+    }
+}

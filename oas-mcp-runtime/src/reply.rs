@@ -1,0 +1,168 @@
+//! What a call comes to.
+
+use std::fmt;
+
+use serde::de::DeserializeOwned;
+
+pub(crate) type Outcome = Result<Reply, Failure>;
+
+/// The result of a call that succeeded.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Reply {
+    /// The API's status.
+    pub status: u16,
+    /// The body.
+    pub content: Content,
+    /// The headers that a caller may need, such as `link`, `location` and `etag`, with names in lower case.
+    pub headers: Vec<(String, String)>,
+    /// What else the caller should know, such as what was left out.
+    pub notes: Vec<String>,
+    /// False if the content was cut, or is a stream that was still open.
+    pub complete: bool,
+}
+
+/// The body of a [`Reply`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Content {
+    /// There is none.
+    Empty,
+    /// Valid, compact JSON, with its numbers and the order of its keys as the API wrote them.
+    Json(String),
+    /// Text, decoded by its charset.
+    Text(String),
+    /// Whole events of a stream, each on a line of its own.
+    Lines(String),
+    /// Whole server-sent events, each ended by an empty line.
+    Events(String),
+    /// An image, audio or any other bytes.
+    Bytes {
+        /// Their media type.
+        media_type: String,
+        /// The bytes.
+        data: Vec<u8>,
+    },
+}
+
+impl Reply {
+    /// A reply with status 200.
+    pub fn new(content: Content) -> Self {
+        Self { status: 200, content, headers: Vec::new(), notes: Vec::new(), complete: true }
+    }
+
+    /// The body, unless it is empty or bytes.
+    pub fn text(&self) -> Option<&str> {
+        match &self.content {
+            Content::Json(text) | Content::Text(text) | Content::Lines(text) | Content::Events(text) => {
+                Some(text)
+            }
+            Content::Empty | Content::Bytes { .. } => None,
+        }
+    }
+
+    /// Parses the body.
+    ///
+    /// # Errors
+    /// If it is not JSON of this type, or is not [`complete`](Self::complete).
+    pub fn json<T: DeserializeOwned>(&self) -> Result<T, Failure> {
+        let unusable = |why: &dyn fmt::Display| {
+            Failure::of(FailureKind::Reply, format!("The reply cannot be parsed: {why}."))
+        };
+        if !self.complete {
+            return Err(unusable(&"it is incomplete; raise `max_result_bytes` or ask for less"));
+        }
+        serde_json::from_str(self.text().ok_or_else(|| unusable(&"it is not text"))?)
+            .map_err(|error| unusable(&error))
+    }
+
+    /// The status if it tells something, the headers and the notes: what follows the body in a tool result.
+    pub(crate) fn trailer(&self) -> String {
+        let status = (self.status != 200 || self.content == Content::Empty).then(|| status_line(self.status));
+        let headers = self.headers.iter().map(|(name, value)| format!("{name}: {value}"));
+        status.into_iter().chain(headers).chain(self.notes.iter().cloned()).collect::<Vec<_>>().join("\n")
+    }
+}
+
+impl From<serde_json::Value> for Content {
+    fn from(value: serde_json::Value) -> Self {
+        Self::Json(value.to_string())
+    }
+}
+
+impl From<serde_json::Value> for Reply {
+    fn from(value: serde_json::Value) -> Self {
+        Self::new(value.into())
+    }
+}
+
+impl From<String> for Reply {
+    fn from(text: String) -> Self {
+        Self::new(Content::Text(text))
+    }
+}
+
+pub(crate) fn status_line(status: u16) -> String {
+    let reason = http::StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
+    format!("HTTP {status} {}", reason.unwrap_or_default()).trim_end().to_owned()
+}
+
+/// A call that failed. Its text is the tool error that the model reads.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Failure {
+    kind: FailureKind,
+    pub(crate) message: String,
+}
+
+/// The stage at which a call failed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FailureKind {
+    /// There is no tool of that name.
+    UnknownTool,
+    /// The arguments are not valid. Nothing was sent.
+    Arguments,
+    /// A guard, a limit or a hook refused the call.
+    Refused,
+    /// No credential could be had.
+    Credentials,
+    /// The API could not be reached, or the connection broke.
+    Network,
+    /// The call took longer than its timeout.
+    Timeout,
+    /// The API answered with this status.
+    Status(u16),
+    /// The reply could not be used.
+    Reply,
+    /// Code in the server is at fault.
+    Internal,
+}
+
+impl Failure {
+    /// Refuses a call from a hook, with a message for the model.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self::of(FailureKind::Refused, message)
+    }
+
+    pub(crate) fn of(kind: FailureKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into() }
+    }
+
+    /// Arguments that the schema lets through and a request cannot carry.
+    pub(crate) fn argument(name: &str, fault: impl fmt::Display) -> Self {
+        Self::of(FailureKind::Arguments, format!("Nothing was sent, because `{name}` {fault}."))
+    }
+
+    /// The stage at which the call failed.
+    pub fn kind(&self) -> FailureKind {
+        self.kind
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Failure {}

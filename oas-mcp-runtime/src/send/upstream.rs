@@ -1,0 +1,148 @@
+//! What carries a request: reqwest, or a tower service in this process.
+
+use std::sync::OnceLock;
+
+use bytes::Bytes;
+use futures_util::FutureExt;
+use http::header::{CONTENT_LENGTH, HOST};
+use http::{HeaderValue, Method, StatusCode};
+use http_body_util::combinators::UnsyncBoxBody;
+use http_body_util::{BodyExt, Full, Limited};
+use reqwest::{Client, ClientBuilder};
+use tower::util::BoxCloneSyncService;
+use tower::{BoxError, ServiceExt};
+use url::{Position, Url};
+
+use super::broken::Broken;
+use crate::Error;
+use crate::encode::Request;
+
+pub(crate) type Response = http::Response<UnsyncBoxBody<Bytes, BoxError>>;
+
+#[derive(Default)]
+pub(crate) struct Upstream {
+    /// It serves the base URL's origin. Any other host is reached over the network.
+    service: Option<BoxCloneSyncService<http::Request<Full<Bytes>>, Response, BoxError>>,
+    origin: Option<url::Origin>,
+    given: Option<Box<std::sync::Mutex<ClientBuilder>>>,
+    /// Each is built when it is first needed, and the first reads no root certificates.
+    plain: OnceLock<Result<Client, Broken>>,
+    secure: OnceLock<Result<Client, Broken>>,
+}
+
+impl Upstream {
+    pub fn set_client(&mut self, client: ClientBuilder) {
+        self.given = Some(Box::new(client.into()));
+    }
+
+    pub fn set_service<S, B>(&mut self, service: S)
+    where
+        S: tower::Service<http::Request<Full<Bytes>>, Response = http::Response<B>>
+            + Clone
+            + Send
+            + Sync
+            + 'static,
+        S::Future: Send,
+        S::Error: Into<BoxError>,
+        B: http_body::Body<Data = Bytes> + Send + 'static,
+        B::Error: Into<BoxError>,
+    {
+        let boxed =
+            |response: http::Response<B>| response.map(|body| body.map_err(Into::into).boxed_unsync());
+        self.service = Some(BoxCloneSyncService::new(service.map_response(boxed).map_err(Into::into)));
+    }
+
+    pub fn is_in_process(&self) -> bool {
+        self.service.is_some()
+    }
+
+    /// Builds the app's own client now, so that its mistakes stop start-up.
+    pub fn ready(mut self, base: &Url) -> Result<Self, Error> {
+        if base.scheme() == "https" && !self.is_in_process() && self.given.is_none() && !cfg!(feature = "tls")
+        {
+            return Err(Error::new(
+                "the base URL is https, which needs the feature `tls` of oas-mcp-runtime",
+            ));
+        }
+        if let Some(given) = self.given.take().and_then(|given| given.into_inner().ok()) {
+            let client = build(given).map_err(|broken| Error::new(broken.to_string()))?;
+            (self.plain, self.secure) = (Ok(client.clone()).into(), Ok(client).into());
+        }
+        Ok(Self { origin: Some(base.origin()), ..self })
+    }
+
+    pub async fn send(&self, mut request: Request) -> Result<Response, Broken> {
+        // Some servers answer 411 to a write that states no length.
+        let expects_body = matches!(request.method, Method::POST | Method::PUT | Method::PATCH);
+        if expects_body || !request.body.is_empty() {
+            request.headers.insert(CONTENT_LENGTH, request.body.len().into());
+        }
+        if let Some(service) = self.service.as_ref().filter(|_| Some(request.url.origin()) == self.origin) {
+            return service
+                .clone()
+                .oneshot(in_process(request)?)
+                .boxed()
+                .await
+                .map_err(|error| Broken::lost(&*error));
+        }
+        let client = self.client(&request.url)?;
+        let mut outgoing = reqwest::Request::new(request.method, request.url);
+        *outgoing.headers_mut() = request.headers;
+        *outgoing.body_mut() = (!request.body.is_empty()).then(|| request.body.into());
+        let response = client.execute(outgoing).await.map_err(Broken::from)?;
+        Ok(http::Response::from(response)
+            .map(|body| body.map_err(|error| error.without_url().into()).boxed_unsync()))
+    }
+
+    /// Sends a request of our own, such as for a token, and reads its small reply.
+    pub async fn fetch(&self, request: Request) -> Result<(StatusCode, Bytes), Broken> {
+        let (head, body) = self.send(request).await?.into_parts();
+        let body =
+            Limited::new(body, 1 << 20).collect().boxed().await.map_err(|error| Broken::lost(&*error))?;
+        Ok((head.status, body.to_bytes()))
+    }
+
+    fn client(&self, url: &Url) -> Result<&Client, Broken> {
+        let default = || Client::builder().user_agent(concat!("oas-mcp/", env!("CARGO_PKG_VERSION")));
+        let client = match url.scheme() {
+            "http" => self.plain.get_or_init(|| build(without_roots(default()))),
+            _ => self.secure.get_or_init(|| build(default())),
+        };
+        client.as_ref().map_err(Clone::clone)
+    }
+}
+
+/// Reading the system's root certificates takes longer than all the rest of start-up, and fails where there
+/// are none. Plain HTTP needs them only for a proxy that is itself behind TLS.
+#[cfg(feature = "tls")]
+fn without_roots(builder: ClientBuilder) -> ClientBuilder {
+    let is_secure = |name: &&str| std::env::var(name).is_ok_and(|proxy| proxy.starts_with("https:"));
+    if ["HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"].iter().any(is_secure) {
+        builder
+    } else {
+        builder.tls_certs_only([])
+    }
+}
+
+#[cfg(not(feature = "tls"))]
+fn without_roots(builder: ClientBuilder) -> ClientBuilder {
+    builder
+}
+
+fn build(builder: ClientBuilder) -> Result<Client, Broken> {
+    let builder = builder.redirect(reqwest::redirect::Policy::none()).retry(reqwest::retry::never());
+    builder.build().map_err(|error| Broken::setup(&error))
+}
+
+/// As a server would have read it from a socket.
+fn in_process(
+    Request { method, url, mut headers, body }: Request,
+) -> Result<http::Request<Full<Bytes>>, Broken> {
+    if let Ok(host) = HeaderValue::from_str(&url[Position::BeforeHost..Position::AfterPort]) {
+        headers.entry(HOST).or_insert(host);
+    }
+    let builder = http::Request::builder().method(method).uri(&url[Position::BeforePath..]);
+    let mut request = builder.body(Full::new(body)).map_err(|error| Broken::setup(&error))?;
+    *request.headers_mut() = headers;
+    Ok(request)
+}
