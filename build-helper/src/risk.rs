@@ -27,9 +27,8 @@ fn verb(word: &str) -> Option<(Risk, bool)> {
         | "clone" | "invite" | "lock" | "archive" | "transfer" | "deploy" | "install" | "upgrade"
         | "launch" | "pause" | "retry" | "refresh" | "mark" | "toggle" | "grant" | "authorize"
         | "confirm" | "purchase" | "pay" | "write" | "change" | "join" | "leave" | "ban" | "kick"
-        | "reset" | "release" | "rollback" | "request" | "bundle" | "monitor" | "unmonitor" | "advertise" => {
-            (Risk::Write, true)
-        }
+        | "reset" | "release" | "rollback" | "request" | "bundle" | "monitor" | "unmonitor" | "advertise"
+        | "share" => (Risk::Write, true),
 
         "delete" | "remove" | "destroy" | "purge" | "prune" | "revoke" | "terminate" | "uninstall"
         | "erase" | "wipe" | "truncate" | "deregister" | "unregister" | "deprovision" | "kill"
@@ -45,9 +44,9 @@ pub(crate) fn classify(method: &str, id: Option<&str>, summary: Option<&str>, pa
         "DELETE" => return Risk::Destructive,
         _ => Risk::Write,
     };
-    let action = (id.and_then(|id| in_operation_id(id, method, path)))
-        .or_else(|| summary.and_then(in_summary))
-        .or_else(|| in_path(path));
+    let said = summary.and_then(in_summary);
+    let action = id.and_then(|id| in_operation_id(id, method, path, said == Some(Risk::Read)));
+    let action = action.or(said).or_else(|| in_path(path));
     by_method.max(action.unwrap_or_default())
 }
 
@@ -56,42 +55,44 @@ fn words(text: &str) -> Vec<String> {
     text.to_snake_case().split('_').map(str::to_owned).collect()
 }
 
-fn in_operation_id(id: &str, method: &str, path: &str) -> Option<Risk> {
+/// `said_to_read` is what the summary says, which settles a word that may be a noun.
+fn in_operation_id(id: &str, method: &str, path: &str, said_to_read: bool) -> Option<Risk> {
     let name = id.rsplit(['/', '.', ':']).find(|part| !part.is_empty())?;
     let all = words(name);
     let (first, rest) = all.split_first()?;
     if !first.eq_ignore_ascii_case(method) {
-        return in_words(&all, path);
+        return in_words(&all, path, said_to_read);
     }
-    // In `getPurgeHistory` the method's name is the verb. In `GET_RunInstances` and `postPurge` it is not.
-    match (method, name.starts_with(method) && name[method.len()..].starts_with(['_', '-', ' '])) {
-        ("GET" | "HEAD" | "QUERY", true) => {
-            Some(rest.first().and_then(|word| leading(word, rest)).unwrap_or_default())
-        }
-        ("GET" | "HEAD" | "QUERY", false) => Some(Risk::Read),
-        _ => in_words(rest, path),
+    if !matches!(method, "GET" | "HEAD" | "QUERY") {
+        return in_words(rest, path, said_to_read);
     }
+    // In `getPurgeHistory` the method's name is the verb. In `GET_RunInstances` it is a prefix.
+    let is_prefix = name.strip_prefix(method).is_some_and(|rest| rest.starts_with(['_', '-', ' ']));
+    let action = rest.first().filter(|_| is_prefix).and_then(|word| verb(word));
+    Some(
+        action
+            .filter(|(_, may_be_noun)| !(*may_be_noun && said_to_read))
+            .map_or(Risk::Read, |(risk, _)| risk),
+    )
 }
 
-/// A word that may be a noun counts as the verb in first place, unless the name ends as a read does.
-fn leading(word: &str, all: &[String]) -> Option<Risk> {
-    let ends_as_read = all.last().and_then(|last| verb(last)).is_some_and(|(risk, _)| risk == Risk::Read);
-    verb(word)
-        .filter(|&(_, may_be_noun)| !(may_be_noun && ends_as_read && all.len() > 1))
-        .map(|(risk, _)| risk)
-}
-
-fn in_words(words: &[String], path: &str) -> Option<Risk> {
-    // In `/views.open`, what follows the dot is a method's name.
+/// A word that may be a noun counts only in first place, or where the path calls it, as `/views.open` does.
+fn in_words(words: &[String], path: &str, said_to_read: bool) -> Option<Risk> {
     let called = last_segment(path)
         .and_then(|segment| segment.rsplit_once(['.', ':']))
         .map(|(_, name)| self::words(name));
-    let is_called = |word: &String| called.as_ref().and_then(|name| name.first()) == Some(word);
-    words.first().and_then(|first| leading(first, words)).or_else(|| {
-        words.iter().find_map(|word| match verb(word)? {
-            (risk, may_be_noun) if !may_be_noun || is_called(word) => Some(risk),
-            _ => None,
-        })
+    let ends_as_read = words.len() > 1
+        && words.last().and_then(|last| verb(last)).is_some_and(|(risk, _)| risk == Risk::Read);
+    words.iter().enumerate().find_map(|(at, word)| {
+        let (risk, may_be_noun) = verb(word)?;
+        let counts = match (may_be_noun, at) {
+            _ if called.as_ref().and_then(|name| name.first()) == Some(word) => true,
+            (true, 0) => !ends_as_read && !said_to_read,
+            (true, _) => false,
+            // `system_update_list` lists updates.
+            (false, _) => at == 0 || risk != Risk::Write || !ends_as_read,
+        };
+        counts.then_some(risk)
     })
 }
 
@@ -111,7 +112,7 @@ fn in_summary(summary: &str) -> Option<Risk> {
 fn in_path(path: &str) -> Option<Risk> {
     let segment = last_segment(path)?;
     match segment.rsplit_once(['.', ':']) {
-        Some((_, called)) => in_words(&words(called), ""),
+        Some((_, called)) => in_words(&words(called), "", false),
         // A bare noun, as in `/release`, is a resource.
         None => words(segment)
             .iter()
@@ -147,6 +148,8 @@ mod tests {
             ("GET", Some("connectCoreV1GetNamespacedPodExec"), None, "/x", Write),
             ("GET", Some("getPurgeHistory"), None, "/system/purge", Read),
             ("GET", Some("GET_DescribeDeleteJobs"), None, "/", Read),
+            ("GET", Some("system_update_list"), None, "/x", Read),
+            ("GET", Some("import_errors"), Some("Get import errors"), "/x", Read),
             ("GET", Some("run_list"), None, "/runs", Read),
             ("GET", Some("purge/get-history"), None, "/purge", Read),
             ("GET", None, Some("Release notes"), "/release", Read),

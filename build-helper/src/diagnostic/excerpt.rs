@@ -51,6 +51,10 @@ impl Excerpt {
         }
     }
 
+    pub fn position_in_window(&self) -> String {
+        format!("{}:{}:{}", self.file, self.line, self.text[..self.span.start].chars().count() + 1)
+    }
+
     pub fn position(&self) -> String {
         format!("{}:{}:{}", self.file, self.line, self.column)
     }

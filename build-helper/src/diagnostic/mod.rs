@@ -49,25 +49,29 @@ impl Diagnostic {
             title = title.id(code.name());
         }
         let mut group = Group::with_title(title);
-        if let Some(excerpt) = &self.excerpt {
-            group = group.element(Origin::path(&excerpt.file).line(excerpt.line).char_column(excerpt.column));
-            if self.is_error {
+        match &self.excerpt {
+            Some(excerpt) if self.is_error => {
                 let mark = AnnotationKind::Primary.span(excerpt.span.clone());
                 let mark = mark.label(Some(self.label.as_str()).filter(|label| !label.is_empty()));
-                group =
-                    group.element(Snippet::source(&excerpt.text).line_start(excerpt.line).annotation(mark));
+                let snippet = Snippet::source(&excerpt.text).path(&excerpt.file).line_start(excerpt.line);
+                group = group.element(snippet.annotation(mark));
             }
+            // A warning quotes no line, so that each kind takes three.
+            Some(at) => group = group.element(Origin::path(&at.file).line(at.line).char_column(at.column)),
+            None => {}
         }
         let group = group
             .elements(self.notes.iter().map(|note| Level::NOTE.message(note)))
             .elements(self.helps.iter().map(|help| Level::HELP.message(help)));
         let text =
             if colour { Renderer::styled() } else { Renderer::plain() }.term_width(200).render(&[group]);
-        // A warning quotes no line, so it needs no empty gutter either.
-        let lines = text
-            .lines()
-            .filter(|line| self.is_error || line.contains("=") || !line.contains('|') || line.contains(':'));
-        lines.collect::<Vec<_>>().join("\n")
+        // The renderer sees only a window of a long line, and would give the column within that.
+        match &self.excerpt {
+            Some(excerpt) if self.is_error => {
+                text.replacen(&excerpt.position_in_window(), &excerpt.position(), 1)
+            }
+            _ => text,
+        }
     }
 
     fn new(finding: Finding, is_error: bool, files: &Files) -> Self {

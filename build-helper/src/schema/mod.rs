@@ -109,6 +109,7 @@ impl<'d> Schemas<'d> {
                 "content_type": {"type": "string"},
             },
             "additionalProperties": false,
+            "anyOf": [{"required": ["base64"]}, {"required": ["text"]}],
         });
         Self {
             document,

@@ -1,0 +1,12 @@
+openapi: 3.1.0
+info: { title: Orders, version: "1" }
+security: [{ token: [] }]
+components:
+  securitySchemes:
+    token: { type: http, scheme: bearer }
+paths:
+  /orders/{id}:
+    get:
+      operationId: get
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: integer } }

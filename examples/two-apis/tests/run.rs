@@ -1,0 +1,30 @@
+//! Runs the example's binary, which is also the test of `oas_mcp_runtime::main`.
+
+use oas_mcp_tests::*;
+use rmcp::ServiceExt;
+use serde_json::json;
+
+#[tokio::test]
+async fn each_api_gets_its_own_variables() {
+    let (orders, billing) = (Upstream::ok().await, Upstream::ok().await);
+    let command = || {
+        let mut command = tokio::process::Command::new(env!("CARGO_BIN_EXE_two-apis"));
+        command.env("OAS_MCP_ORDERS_BASE_URL", &orders.url).env("OAS_MCP_BILLING_BASE_URL", &billing.url);
+        command.env("OAS_MCP_BILLING_AUTH_TOKEN", "for-billing").env("OAS_MCP_AUTH_TOKEN", "for-nobody");
+        command
+    };
+    let client = ().serve(rmcp::transport::TokioChildProcess::new(command()).unwrap()).await.unwrap();
+    for (tool, text) in [("orders_get", "true"), ("billing_get", "true"), ("uptime", "seconds")] {
+        assert_holds(&text_of(&client.call_tool(request(tool, json!({"id": 1}))).await.unwrap()), &[text]);
+    }
+    assert_eq!(
+        (orders.last().header("authorization"), billing.last().header("authorization")),
+        (None, Some("Bearer for-billing"))
+    );
+
+    let called =
+        command().args(["--timeout", "20", "call", "orders_get", r#"{"id": 2}"#]).output().await.unwrap();
+    assert_eq!((&called.stdout[..], &*orders.last().target), (&b"{\"ok\":true}\n"[..], "/orders/2"));
+    let ambiguous = command().args(["--bearer-env", "PATH"]).output().await.unwrap();
+    assert_holds(&String::from_utf8_lossy(&ambiguous.stderr), &["OAS_MCP_BILLING_BEARER_ENV"]);
+}

@@ -1,0 +1,94 @@
+//! `check`, `list` and `call`.
+
+use oas_mcp_tests::*;
+use serde_json::{Value, json};
+
+use crate::{Folder, PETS};
+
+#[tokio::test]
+async fn check_and_list_account_for_every_operation() {
+    let folder = Folder::new();
+    let checked = folder.run("check api.yaml", &[]).await;
+    assert_eq!((checked.code, &*checked.out), (0, "ok: 1 of 2 operations are tools\n"));
+    let listed: Value = serde_json::from_str(&folder.run("list api.yaml --json", &[]).await.out).unwrap();
+    assert_eq!(
+        ["name", "method", "path", "risk"].map(|key| &listed["tools"][0][key]),
+        ["getPet", "GET", "/pets/{id}", "read"]
+    );
+    assert_eq!(
+        listed["skipped"],
+        json!([{"method": "DELETE", "path": "/pets/{id}", "reason": "needs allow = destructive"}])
+    );
+
+    folder.write("api.yaml", &(document(PETS) + "  /x: {post: {requestBody: {$ref: '#/no'}}}"));
+    assert_eq!(folder.run("check api.yaml", &[]).await.code, 0);
+    let strict = folder.run("check api.yaml --strict", &[]).await;
+    assert_eq!((strict.code, &*strict.out, strict.err.contains('\u{1b}')), (1, "", false));
+    assert_holds(&strict.err, &["api.yaml:10:29"]);
+}
+
+#[tokio::test]
+async fn a_flag_beats_a_variable_and_a_dry_run_shows_no_secret() {
+    let (folder, api) =
+        (Folder::new(), Upstream::always(Answer::status(200).body("text/plain", "\u{1b}[2Jhi")).await);
+    let (by_flag, by_variable) = (format!("{}/flag", api.url), format!("{}/variable", api.url));
+    let variables =
+        [("OAS_MCP_BASE_URL", &*by_variable), ("OAS_MCP_AUTH_API_KEY", "key-secret"), ("T", "token-secret")];
+    let line = r#"call api.yaml getPet {"id":"a"} --bearer-env T --header X-Version:2"#;
+    assert_eq!(folder.run(line, &variables).await.out, "\\u001b[2Jhi\n");
+    folder.run(&format!("{line} --base-url {by_flag}"), &variables).await;
+    assert_eq!(api.targets(), ["/variable/pets/a?key=key-secret", "/flag/pets/a?key=key-secret"]);
+    assert_eq!(api.last().header("authorization"), Some("Bearer token-secret"));
+
+    let dry = folder.run(&format!("{line} --dry-run"), &variables).await;
+    assert_eq!(
+        dry.out,
+        format!("GET {by_variable}/pets/a?key=REDACTED\nx-version: 2\nauthorization: Bearer REDACTED\n")
+    );
+    let unset = folder.run(line, &variables[..2]).await;
+    assert_eq!((unset.code, api.seen().len()), (1, 2));
+    assert_holds(&unset.err, &["the variable T"]);
+}
+
+#[tokio::test]
+async fn the_log_has_a_span_for_each_call_and_no_argument_or_secret() {
+    let (folder, api) = (Folder::new(), Upstream::ok().await);
+    let line = format!(r#"call api.yaml getPet {{"id":"private"}} --base-url {}"#, api.url);
+    let run = folder.run(&line, &[("RUST_LOG", "trace"), ("OAS_MCP_AUTH_API_KEY", "key-secret")]).await;
+    assert_holds(
+        &run.err,
+        &["call{tool=\"getPet\"", "status=200", "reply_bytes=11", "request_bytes=0", "duration_ms="],
+    );
+    assert!(!run.err.contains("private") && !run.err.contains("key-secret"), "{}", run.err);
+}
+
+#[tokio::test]
+async fn a_proxy_is_used_and_a_failed_handshake_is_named() {
+    let (folder, proxy, api) = (Folder::new(), Upstream::ok().await, Upstream::ok().await);
+    let line = |url: &str| format!(r#"call api.yaml getPet {{"id":"a"}} --base-url {url}"#);
+    folder.run(&line(&api.url), &[("HTTP_PROXY", &proxy.url), ("NO_PROXY", "")]).await;
+    assert_eq!((proxy.targets(), api.seen().len()), (vec![format!("{}/pets/a", api.url)], 0));
+    let run =
+        folder.run(&line(&api.url.replace("http", "https")), &[("OAS_MCP_AUTH_API_KEY", "key-secret")]).await;
+    assert_holds(&run.err, &["TLS handshake failed", "SSL_CERT_FILE"]);
+    assert!(!run.err.contains("key-secret"));
+}
+
+#[tokio::test]
+async fn a_fetched_document_sends_no_header_or_credential_to_another_origin() {
+    let (folder, api) = (Folder::new(), Upstream::ok().await);
+    let text = document(&format!("servers: [{{url: '{}'}}]{PETS}", api.url));
+    let mirror = Upstream::always(Answer::status(200).body("text/plain", text)).await;
+    let site = Upstream::always(Answer::status(302).header("location", &mirror.url)).await;
+    let line = format!(r#"call {}/spec getPet {{"id":"a"}} --source-header-env X-Key=K"#, site.url);
+    let variables = [("K", "for-the-site"), ("OAS_MCP_AUTH_API_KEY", "key-secret")];
+
+    let flag = format!("--allow-host {}", api.url.trim_start_matches("http://"));
+    assert_holds(&folder.run(&line, &variables).await.err, &[&flag]);
+    assert_eq!(
+        (site.last().header("x-key"), mirror.last().header("x-key"), api.seen().len()),
+        (Some("for-the-site"), None, 0)
+    );
+    folder.run(&format!("{line} {flag}"), &variables).await;
+    assert_eq!(api.targets(), ["/pets/a?key=key-secret"]);
+}

@@ -1,0 +1,92 @@
+//! `serve`.
+
+use std::process::Stdio;
+
+use oas_mcp_tests::*;
+use rmcp::ServiceExt;
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+
+use crate::Folder;
+
+#[tokio::test]
+async fn a_client_lists_and_calls_over_stdio() {
+    let (folder, api) = (Folder::new(), Upstream::ok().await);
+    let command = folder.command(&format!("serve api.yaml --allow destructive --base-url {}", api.url), &[]);
+    let client = ().serve(rmcp::transport::TokioChildProcess::new(command).unwrap()).await.unwrap();
+    assert_eq!(client.list_all_tools().await.unwrap().len(), 2);
+    assert_eq!(
+        text_of(&client.call_tool(request("deletePet", json!({"id": "a/b"}))).await.unwrap()),
+        r#"{"ok":true}"#
+    );
+    assert_eq!((&*api.last().method, &*api.last().target), ("DELETE", "/pets/a%2Fb"));
+}
+
+#[tokio::test]
+async fn every_revision_is_spoken_and_the_process_ends_with_its_input() {
+    let (folder, api) = (Folder::new(), Upstream::ok().await);
+    for version in ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"] {
+        let mut call = json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "getPet", "arguments": {"id": "a"}}});
+        let opening = if version < "2026" {
+            let hello = json!({"protocolVersion": version, "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}});
+            let hello = json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello});
+            format!("{hello}\n{}\n", json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))
+        } else {
+            call["params"]["_meta"] = json!({"io.modelcontextprotocol/protocolVersion": version, "io.modelcontextprotocol/clientCapabilities": {}});
+            String::new()
+        };
+        let mut command = folder.command(&format!("serve api.yaml --log debug --base-url {}", api.url), &[]);
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(format!("{opening}{call}\n").as_bytes()).await.unwrap();
+        let output = child.wait_with_output().await.unwrap();
+        let replies: Vec<Value> = String::from_utf8(output.stdout)
+            .unwrap()
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect();
+        assert!(
+            output.status.success()
+                && (opening.is_empty() || replies[0]["result"]["protocolVersion"] == version)
+        );
+        assert_eq!(replies.last().unwrap()["result"]["content"][0]["text"], r#"{"ok":true}"#);
+        assert_eq!(String::from_utf8(output.stderr).unwrap().matches("OAS_MCP_AUTH_API_KEY").count(), 1);
+    }
+    assert_eq!(folder.run(&format!("serve api.yaml --base-url {}", api.url), &[]).await.code, 0);
+}
+
+#[tokio::test]
+async fn http_answers_probes_and_finishes_its_calls_at_shutdown() {
+    let (folder, api) = (
+        Folder::new(),
+        Upstream::always(Answer::json(json!("late")).after(std::time::Duration::from_secs(1))).await,
+    );
+    let mut command = folder.command(
+        &format!("serve api.yaml --transport http --bind 127.0.0.1:0 --base-url {}", api.url),
+        &[("OAS_MCP_AUTH_API_KEY", "key-secret")],
+    );
+    let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+    let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
+    let url = log.next_line().await.unwrap().unwrap().rsplit(' ').next().unwrap().to_owned();
+    assert_eq!(reqwest::get(url.replace("mcp", "healthz")).await.unwrap().status(), 200);
+
+    let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "getPet", "arguments": {"id": "a"}}});
+    let request = reqwest::Client::new()
+        .post(url)
+        .header("content-type", "application/json")
+        .header("accept", "application/json, text/event-stream");
+    let reply = tokio::spawn(request.body(call.to_string()).send());
+    api.until(|api| api.seen().len() == 1).await;
+    // Windows has no signal that one process can send to another alone.
+    #[cfg(unix)]
+    assert!(
+        std::process::Command::new("sh")
+            .args(["-c", &format!("kill -TERM {}", child.id().unwrap())])
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert_holds(&reply.await.unwrap().unwrap().text().await.unwrap(), &["late"]);
+    #[cfg(unix)]
+    assert!(child.wait().await.unwrap().success());
+}

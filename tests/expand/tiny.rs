@@ -1,0 +1,1 @@
+oas_mcp_runtime::include_openapi!("../tiny.yaml");

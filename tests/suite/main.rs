@@ -1,0 +1,17 @@
+//! One binary, since each would be linked on its own.
+
+mod cases;
+mod credentials;
+mod diagnostics;
+mod documents;
+mod embedding;
+mod failures;
+mod guards;
+mod http;
+mod protocol;
+mod requests;
+mod results;
+mod robustness;
+mod schemas;
+mod toolchain;
+mod typed;

@@ -1,0 +1,191 @@
+//! The bytes that arguments become.
+
+use iri_string::spec::UriSpec;
+use iri_string::template::UriTemplateStr;
+use iri_string::template::simple_context::{SimpleContext, Value as Variable};
+use oas_mcp_runtime::Server;
+use oas_mcp_tests::*;
+use serde_json::{Value, json};
+
+fn server(api: &Upstream, paths: &str) -> Server {
+    builder(&document(&format!("paths:\n  {paths}")), &[]).base_url(&api.url).build().unwrap()
+}
+
+fn styled(api: &Upstream, location: &str, style: &str, explode: bool) -> Server {
+    let path = if location == "path" { "/x{color}" } else { "/x" };
+    let parameter =
+        format!("{{name: color, in: {location}, style: {style}, explode: {explode}, schema: {{}}}}");
+    server(api, &format!("{path}: {{get: {{operationId: op, parameters: [{parameter}]}}}}"))
+}
+
+#[tokio::test]
+async fn the_style_examples_of_the_specification_hold() {
+    let values = [json!("blue"), json!(["blue", "black", "brown"]), json!({"R": 100, "G": 200, "B": 150})];
+    #[rustfmt::skip]
+    let table = [
+        ("path", "matrix", false, [";color=blue", ";color=blue,black,brown", ";color=R,100,G,200,B,150"]),
+        ("path", "matrix", true, [";color=blue", ";color=blue;color=black;color=brown", ";R=100;G=200;B=150"]),
+        ("path", "label", false, [".blue", ".blue,black,brown", ".R,100,G,200,B,150"]),
+        ("path", "label", true, [".blue", ".blue.black.brown", ".R=100.G=200.B=150"]),
+        ("path", "simple", false, ["blue", "blue,black,brown", "R,100,G,200,B,150"]),
+        ("path", "simple", true, ["blue", "blue,black,brown", "R=100,G=200,B=150"]),
+        ("header", "simple", false, ["blue", "blue,black,brown", "R,100,G,200,B,150"]),
+        ("header", "simple", true, ["blue", "blue,black,brown", "R=100,G=200,B=150"]),
+        ("query", "form", false, ["?color=blue", "?color=blue,black,brown", "?color=R,100,G,200,B,150"]),
+        ("query", "form", true, ["?color=blue", "?color=blue&color=black&color=brown", "?R=100&G=200&B=150"]),
+        ("query", "spaceDelimited", false, ["", "?color=blue%20black%20brown", "?color=R%20100%20G%20200%20B%20150"]),
+        ("query", "pipeDelimited", false, ["", "?color=blue%7Cblack%7Cbrown", "?color=R%7C100%7CG%7C200%7CB%7C150"]),
+        ("query", "deepObject", true, ["", "", "?color%5BR%5D=100&color%5BG%5D=200&color%5BB%5D=150"]),
+        ("cookie", "cookie", false, ["color=blue", "color=blue,black,brown", "color=R,100,G,200,B,150"]),
+        ("cookie", "cookie", true, ["color=blue", "color=blue; color=black; color=brown", "R=100; G=200; B=150"]),
+    ];
+    let api = Upstream::ok().await;
+    for (location, style, explode, expected) in table {
+        let server = styled(&api, location, style, explode);
+        for (value, expected) in values.iter().zip(expected).filter(|(_, expected)| !expected.is_empty()) {
+            call(&server, "op", json!({"color": value})).await.unwrap();
+            let seen = api.last();
+            assert_eq!(seen.header("color").or(seen.header("cookie")).unwrap_or(&seen.target[2..]), expected);
+        }
+    }
+}
+
+fn random_text(random: &mut fastrand::Rng) -> String {
+    let signs: Vec<char> = "ab1 -_~%&=+/?#[]{},;:@!$'()*|\"<>\\\n\0é€😀".chars().collect();
+    (0..random.usize(1..6)).map(|_| signs[random.usize(..signs.len())]).collect()
+}
+
+#[tokio::test]
+async fn random_values_expand_as_an_independent_rfc_6570_library_does_and_decode_back() {
+    let (api, mut random) = (Upstream::ok().await, fastrand::Rng::with_seed(6570));
+    for (location, style, operator) in
+        [("path", "simple", ""), ("path", "label", "."), ("path", "matrix", ";"), ("query", "form", "?")]
+    {
+        for explode in [false, true] {
+            let server = styled(&api, location, style, explode);
+            let template = format!("/x{{{operator}color{}}}", if explode { "*" } else { "" });
+            for _ in 0..40 {
+                let texts: Vec<String> =
+                    (0..3).map(|at| format!("{at}{}", random_text(&mut random))).collect();
+                let members: Vec<_> =
+                    texts.iter().map(|name| (name.clone(), random_text(&mut random))).collect();
+                let named =
+                    |texts: &[String]| texts.iter().map(|text| ("color".to_owned(), text.clone())).collect();
+                let (value, variable, pairs): (Value, _, Vec<_>) = match random.u8(..3) {
+                    0 => (json!(texts[0]), Variable::String(texts[0].clone()), named(&texts[..1])),
+                    1 => (json!(texts), Variable::List(texts.clone()), named(&texts)),
+                    _ => (members.iter().cloned().collect(), Variable::Assoc(members.clone()), members),
+                };
+                call(&server, "op", json!({"color": value})).await.unwrap();
+                let (target, mut context) = (api.last().target, SimpleContext::new());
+                context.insert("color", variable);
+                assert_eq!(
+                    target,
+                    UriTemplateStr::new(&template)
+                        .unwrap()
+                        .expand::<UriSpec, _>(&context)
+                        .unwrap()
+                        .to_string()
+                );
+                if location == "query" && explode {
+                    assert_eq!(
+                        url::form_urlencoded::parse(&target.as_bytes()[3..]).into_owned().collect::<Vec<_>>(),
+                        pairs
+                    );
+                }
+            }
+        }
+    }
+}
+
+#[tokio::test]
+async fn queries_come_from_keys_constants_and_whole_querystrings() {
+    let api = Upstream::ok().await;
+    let whole = |media: &str| {
+        format!(
+            "/q: {{get: {{operationId: op, parameters: [{{name: q, in: querystring, content: {{{media}: {{}}}}}}]}}}}"
+        )
+    };
+    let version = "{name: v, in: query, required: true, schema: {enum: ['2.1']}}";
+    for (paths, arguments, target) in [
+        (
+            whole("application/x-www-form-urlencoded"),
+            json!({"q": {"a": "x y", "b": [1, 2]}}),
+            "/q?a=x%20y&b=1&b=2",
+        ),
+        (whole("application/json"), json!({"q": {"a": 1}}), "/q?%7B%22a%22%3A1%7D"),
+        (
+            format!("/q?beta=true: {{get: {{operationId: op, parameters: [{version}]}}}}"),
+            json!({}),
+            "/q?beta=true&v=2.1",
+        ),
+        (
+            "/q: {get: {operationId: op, parameters: [{name: a, in: query, schema: {}}]}}".into(),
+            json!({"a": []}),
+            "/q",
+        ),
+        (
+            "/q: {get: {operationId: op, parameters: [{name: a, in: query, schema: {}}]}}".into(),
+            json!({"a": 1e21}),
+            "/q?a=1000000000000000000000",
+        ),
+        ("'/a b/{id}': {get: {operationId: op}}".into(), json!({"id": 4}), "/a%20b/4"),
+    ] {
+        call(&server(&api, &paths), "op", arguments).await.unwrap();
+        assert_eq!(api.last().target, target);
+    }
+}
+
+#[tokio::test]
+async fn a_file_name_cannot_add_a_header_or_a_part() {
+    let api = Upstream::ok().await;
+    let schema = "{properties: {f: {type: array, items: {type: string, format: binary}}}}";
+    let server = server(
+        &api,
+        &format!(
+            "/u: {{post: {{operationId: op, requestBody: {{content: {{multipart/form-data: {{schema: {schema}}}}}}}}}}}"
+        ),
+    );
+    call(&server, "op", json!({"body": {"f": [{"text": "1", "filename": "a\"\r\nX: y"}, {"base64": "Mg"}]}}))
+        .await
+        .unwrap();
+    assert_holds(
+        api.last().text(),
+        &[
+            "filename=\"a%22%0D%0AX: y\"\r\n",
+            "filename=\"f\"\r\nContent-Type: application/octet-stream\r\n\r\n2\r\n",
+        ],
+    );
+    for file in [
+        json!({"text": "1", "content_type": "a/b\r\nX: y"}),
+        json!({"base64": "*"}),
+        json!({}),
+        json!({"path": "/etc/hosts"}),
+    ] {
+        assert_holds(
+            &refusal(&server, "op", json!({"body": {"f": [file]}})).await,
+            &["Nothing was sent", "body.f"],
+        );
+    }
+    assert_eq!(api.seen().len(), 1);
+}
+
+#[tokio::test]
+async fn integers_are_sent_as_integers_or_not_at_all() {
+    let api = Upstream::ok().await;
+    let schema = "{properties: {n: {type: integer}, x: {type: number}}}";
+    let server = server(
+        &api,
+        &format!(
+            "/n: {{post: {{operationId: op, requestBody: {{content: {{application/json: {{schema: {schema}}}}}}}}}}}"
+        ),
+    );
+    call(&server, "op", json!({"body": {"n": 7.0, "x": 2.0}})).await.unwrap();
+    assert_eq!(api.last().text(), r#"{"n":7,"x":2.0}"#);
+    assert_holds(
+        &refusal(&server, "op", json!({"body": {"n": "123456789012345678901234"}})).await,
+        &["`body.n` is too large"],
+    );
+    call(&server, "op", json!({})).await.unwrap();
+    assert_eq!(api.last().header("content-length"), Some("0"));
+}
