@@ -1,0 +1,156 @@
+"""What the black-box checks share: the binary, a loopback API, and a bare MCP client over stdio."""
+
+from __future__ import annotations
+
+import json
+import os
+import socket
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+Json = Any
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parent
+BINARY = os.environ.get("OAS_MCP", str(ROOT / "target/debug/oas-mcp"))
+CORPUS = ROOT.parent / "shared/corpus"
+
+
+def expect(condition: object, message: object) -> None:
+    """As `assert`, which `python -O` would turn off."""
+    if not condition:
+        raise SystemExit(f"FAILED: {message}")
+
+
+def run(*command: object, check: bool = True, **options: Any) -> subprocess.CompletedProcess[str]:
+    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, check=False, **options)
+    expect(not check or done.returncode == 0, f"{command}\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}")
+    return done
+
+
+def real_documents() -> list[Path]:
+    rows = [line.split("\t")[0] for line in (CORPUS / "MANIFEST.tsv").read_text().splitlines()]
+    return [CORPUS / row for row in rows if row.startswith("real/")]
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+@contextmanager
+def listening(port: int, *command: object, **options: Any) -> Iterator[subprocess.Popen[bytes]]:
+    """Runs a server for as long as the block lasts, which begins once its port accepts."""
+    process = subprocess.Popen([str(word) for word in command], **options)
+    try:
+        for _ in range(3000):
+            expect(process.poll() is None, f"{command} exited")
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.02)
+        yield process
+    finally:
+        process.terminate()
+        process.wait()
+
+
+class Exchange(BaseHTTPRequestHandler):
+    """One request to the loopback API."""
+
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    body = b""
+
+    def reply(self, status: int, body: bytes = b"{}", media_type: str = "application/json", missing: int = 0) -> None:
+        self.send_response_only(status)
+        self.send_header("content-type", media_type)
+        self.send_header("content-length", str(len(body) + missing))
+        self.end_headers()
+        self.wfile.write(body)
+
+
+@contextmanager
+def api(answer: Callable[[Exchange], None]) -> Iterator[str]:
+    """Serves on loopback, and yields the URL."""
+
+    class Handler(Exchange):
+        def do_GET(self) -> None:
+            self.body = self.rfile.read(int(self.headers.get("content-length", 0)))
+            answer(self)
+
+        do_POST = do_DELETE = do_GET
+
+    class Server(ThreadingHTTPServer):
+        request_queue_size = 512
+
+        def handle_error(self, *_: Any) -> None:
+            """Broken connections are part of several checks."""
+
+    server = Server(("127.0.0.1", 0), Handler)
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    try:
+        yield f"http://127.0.0.1:{server.server_port}"
+    finally:
+        server.shutdown()
+        server.server_close()
+
+
+class Stdio:
+    """A server process, spoken to over pipes or, as Node does, over sockets."""
+
+    def __init__(self, command: Sequence[object], env: dict[str, str] | None = None, sockets: bool = False) -> None:
+        def pair() -> tuple[int, int]:
+            if not sockets:
+                return os.pipe()
+            first, second = socket.socketpair()
+            return first.detach(), second.detach()
+
+        (its_input, ours), (theirs, its_output) = pair(), pair()
+        self.started = time.perf_counter()
+        words, variables = [str(word) for word in command], os.environ | (env or {})
+        self.process = subprocess.Popen(
+            words, stdin=its_input, stdout=its_output, stderr=subprocess.DEVNULL, env=variables
+        )
+        os.close(its_input)
+        os.close(its_output)
+        self.input, self.output = os.fdopen(ours, "wb"), os.fdopen(theirs, "rb", 1 << 20)
+        self.last_id = 0
+        self.request(
+            "initialize",
+            {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "check", "version": "1"}},
+        )
+        self.write({"method": "notifications/initialized"})
+
+    def write(self, message: Json) -> None:
+        self.input.write(json.dumps({"jsonrpc": "2.0"} | message).encode() + b"\n")
+        self.input.flush()
+
+    def send(self, method: str, params: Json) -> int:
+        self.last_id += 1
+        self.write({"id": self.last_id, "method": method, "params": params})
+        return self.last_id
+
+    def request(self, method: str, params: Json) -> Json:
+        self.send(method, params)
+        return json.loads(self.output.readline())["result"]
+
+    def call(self, tool: str, arguments: Json) -> Json:
+        return self.request("tools/call", {"name": tool, "arguments": arguments})
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.wait()
+        self.input.close()
+        self.output.close()
+
+
+def status_kib(process_id: int, field: str) -> int:
+    """A memory figure of a process, such as VmRSS. It needs Linux."""
+    return int(Path(f"/proc/{process_id}/status").read_text().split(f"{field}:")[1].split()[0])
