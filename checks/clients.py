@@ -67,7 +67,7 @@ def main() -> None:
                     inspector(era, target)
                 scenarios = SCENARIOS + OWN_SCENARIOS[era]
                 for scenario in scenarios:
-                    options = ["--spec-version", version, "--expected-failures", HERE / "conformance-baseline.yaml"]
+                    options = ["--spec-version", version, "--expected-failures", HERE / f"conformance-{version}.yaml"]
                     run(TOOLS / "conformance", "server", "--url", f"{url}/mcp", "--scenario", scenario, *options)
                 print(
                     f"{version}: three clients pass over stdio and HTTP, and so do {len(scenarios)} conformance scenarios"

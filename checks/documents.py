@@ -7,14 +7,14 @@ import tempfile
 from pathlib import Path
 
 import yaml
-from support import BINARY, CORPUS, HERE, Json, expect, real_documents, run
+from support import BINARY, CORPUS, HERE, Json, expect, documents_under, run
 
 # A valid sample may have no operations, or refer to what is not there.
 FAIR_REFUSALS = {"no-tools", "dangling-reference", "outside-reference", "unreadable", "bad-path"}
 
 
 def real() -> None:
-    documents = real_documents()
+    documents = documents_under("real/")
     for document in documents:
         options = [document, "--allow", "destructive", "--root", document.parent.parent]
         operations = run(BINARY, "check", *options).stdout.split()[1]
@@ -36,7 +36,7 @@ def real() -> None:
 
 
 def samples() -> None:
-    paths = [path for kind in ("valid", "invalid") for path in (CORPUS / "format" / kind).rglob("*") if path.is_file()]
+    paths = documents_under("format/valid/") + documents_under("format/invalid/")
     for path in paths:
         done = run(BINARY, "check", path, "--allow", "destructive", check=False)
         codes = set(re.findall(r"^error\[([a-z-]+)", done.stderr, re.MULTILINE))

@@ -5,7 +5,7 @@ import sys
 import time
 from pathlib import Path
 
-from support import ROOT, expect, real_documents, run
+from support import ROOT, expect, documents_under, run
 
 
 def package(name: str, source: str, build: str = "") -> Path:
@@ -27,7 +27,7 @@ profile.dev.debug = false
 
 
 def main(parts: list[str]) -> None:
-    documents = [path for path in real_documents() if not parts or any(part in str(path) for part in parts)]
+    documents = [path for path in documents_under("real/") if not parts or any(part in str(path) for part in parts)]
     expect(documents, "no document has such a name")
     for document in documents:
         source = f"""//! Generated.

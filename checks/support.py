@@ -33,9 +33,9 @@ def run(*command: object, check: bool = True, **options: Any) -> subprocess.Comp
     return done
 
 
-def real_documents() -> list[Path]:
+def documents_under(folder: str) -> list[Path]:
     rows = [line.split("\t")[0] for line in (CORPUS / "MANIFEST.tsv").read_text().splitlines()]
-    return [CORPUS / row for row in rows if row.startswith("real/")]
+    return [CORPUS / row for row in rows if row.startswith(folder)]
 
 
 def free_port() -> int:

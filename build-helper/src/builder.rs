@@ -29,7 +29,7 @@ pub struct Builder {
 }
 
 impl Builder {
-    /// Starts from a file of JSON or YAML.
+    /// Starts from a document of JSON or YAML, or from a policy file (`.toml`) that names one.
     pub fn new(document: impl Into<PathBuf>) -> Self {
         Self::from_source(Ok(Source::File(document.into())))
     }
@@ -113,6 +113,24 @@ impl Builder {
         self
     }
 
+    /// Reads a policy file too. Options that are set here win over its own.
+    pub fn policy(mut self, file: impl Into<PathBuf>) -> Self {
+        self.options.policy = Some(file.into());
+        self
+    }
+
+    /// Lists an output schema for each tool whose reply the document describes, and returns structured content.
+    pub fn output_schemas(mut self, output_schemas: bool) -> Self {
+        self.options.output_schemas = Some(output_schemas);
+        self
+    }
+
+    /// Adds tools that send a request to any path under the base URL, within `allow` and `exclude`.
+    pub fn raw_requests(mut self, raw_requests: bool) -> Self {
+        self.options.raw_requests = Some(raw_requests);
+        self
+    }
+
     /// Makes every warning an error.
     pub fn strict(mut self, strict: bool) -> Self {
         self.options.strict = Some(strict);
@@ -135,6 +153,7 @@ impl Builder {
     ///
     /// # Errors
     /// If the document does not compile or the file cannot be written. Return the error from `main`.
+    #[expect(clippy::missing_panics_doc, reason = "only a fault of our own could")]
     pub fn write(self, file: impl AsRef<Path>) -> Result<(), Error> {
         let runtime = syn::parse_str::<syn::Path>(&self.runtime_path).map_err(|_| {
             Finding::new(

@@ -7,9 +7,10 @@ use oas_mcp_table::Table;
 use proc_macro2::TokenStream;
 
 use crate::diagnostic::{self, Diagnostic, Finding, Report};
-use crate::load::{self, Files, Source};
+use crate::load::{Files, Source};
 use crate::lower::{self, Lowered};
 use crate::options::Options;
+use crate::policy::Policy;
 use crate::select::{self, Naming};
 use crate::{audit, emit, index};
 
@@ -95,29 +96,52 @@ impl std::error::Error for Error {}
 /// # Errors
 /// If an option or a file is unusable, no operation is selected, or a selected one cannot be called correctly.
 pub fn compile(source: &Source, options: &Options) -> Result<Compiled, Error> {
-    let files = Files::new(&options.folder);
-    let mut report = Report::default();
-    let lowered = stages(&files, source, options, &mut report);
-    let (diagnostics, warnings) =
-        diagnostic::conclude(report.into_findings(), options.strict == Some(true), &files);
-    let files = files.paths_read();
-    match lowered.filter(|_| diagnostics.is_empty()) {
-        Some(lowered) => Ok(Compiled { lowered, types: options.types != Some(false), warnings, files }),
-        None => Err(Error { diagnostics, files }),
-    }
+    let run = run(source, options, |files, policy, options, report| {
+        Some((stages(files, source, policy, options, report)?, options.types != Some(false)))
+    });
+    run.map(|((lowered, types), warnings, files)| Compiled { lowered, types, warnings, files })
 }
 
-fn stages(files: &Files, source: &Source, options: &Options, report: &mut Report) -> Option<Lowered> {
+fn stages(
+    files: &Files,
+    source: &Source,
+    policy: &Policy,
+    options: &Options,
+    report: &mut Report,
+) -> Option<Lowered> {
     let naming = Naming::new(options, report);
-    let document = load::load(files, source, options).map_err(|findings| report.extend(findings)).ok()?;
-    let index = index::index(&document, report);
+    let document = policy.load_document(files, source, options, report)?;
+    let index = index::index(&document, policy, report);
     report.checkpoint()?;
-    let choices = select::select(&document, &index, &naming, options, report);
-    let lowered = lower::lower(&document, &index, &choices, naming.env_prefix(), options, report);
+    let selection = select::select(&index, &naming, policy, options, report);
+    selection.require_tools(&document, report);
+    let lowered = lower::lower(&document, &index, &selection, policy, options, report);
     if options.audit {
         audit::audit(&document, report);
     }
     Some(lowered)
+}
+
+/// Reads the policy, and then runs `work` under its options. With the result come the warnings and the files
+/// that were read. `work` gives `None` only if it has reported an error.
+pub(crate) fn run<T>(
+    source: &Source,
+    options: &Options,
+    work: impl FnOnce(&Files, &Policy, &Options, &mut Report) -> Option<T>,
+) -> Result<(T, Vec<Diagnostic>, Vec<PathBuf>), Error> {
+    let (files, mut report, mut strict) = (Files::new(&options.folder), Report::default(), false);
+    let done = Policy::load(&files, source, options, &mut report).and_then(|policy| {
+        let options = policy.options(options, &mut report);
+        strict = options.strict == Some(true);
+        let done = work(&files, &policy, &options, &mut report);
+        report.revise(|finding| policy.claim(finding));
+        done
+    });
+    let (diagnostics, warnings) = diagnostic::conclude(report.into_findings(), strict, &files);
+    match done.filter(|_| diagnostics.is_empty()) {
+        Some(done) => Ok((done, warnings, files.paths_read())),
+        None => Err(Error { diagnostics, files: files.paths_read() }),
+    }
 }
 
 /// The document as the compiler sees it once its overlays are applied, as indented JSON.
@@ -125,11 +149,8 @@ fn stages(files: &Files, source: &Source, options: &Options, report: &mut Report
 /// # Errors
 /// If the document or an overlay cannot be read or applied.
 pub fn overlaid(source: &Source, options: &Options) -> Result<String, Error> {
-    let files = Files::new(&options.folder);
-    match load::load(&files, source, options) {
-        Ok(document) => Ok(format!("{:#}", document.root().to_value())),
-        Err(findings) => {
-            Err(Error { diagnostics: diagnostic::conclude(findings, false, &files).0, files: Vec::new() })
-        }
-    }
+    let run = run(source, options, |files, policy, options, report| {
+        Some(format!("{:#}", policy.load_document(files, source, options, report)?.root().to_value()))
+    });
+    run.map(|(json, ..)| json)
 }

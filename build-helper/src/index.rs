@@ -5,8 +5,10 @@ use std::borrow::Cow;
 use oas_mcp_table::Risk;
 
 use crate::diagnostic::{Code, Finding, Report};
+use crate::extension::{self, Extension};
 use crate::limits::MAX_OPERATIONS;
 use crate::load::{Document, Node};
+use crate::policy::Policy;
 use crate::risk;
 
 const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
@@ -20,6 +22,9 @@ pub(crate) struct Operation<'d> {
     pub id: Option<Cow<'d, str>>,
     pub tags: Vec<Cow<'d, str>>,
     pub risk: Risk,
+    pub extension: Extension<'d>,
+    /// Its table in the policy, if it is declared there and not in the document.
+    pub declaration: Option<&'d Node>,
     /// What is wrong with the operation's entry. It counts only if the operation is selected.
     pub flaws: Vec<Finding>,
 }
@@ -43,7 +48,19 @@ pub(crate) struct Index<'d> {
     pub broken: Vec<BrokenPath<'d>>,
 }
 
-pub(crate) fn index<'d>(document: &'d Document<'_>, report: &mut Report) -> Index<'d> {
+pub(crate) fn index<'d>(document: &'d Document<'_>, policy: &'d Policy, report: &mut Report) -> Index<'d> {
+    let mut index = documented(document, report);
+    for (declaration, item) in policy.declared() {
+        let first = index.operations.len();
+        index.add_item(document, declaration.str_at("path").unwrap_or_default(), item, first);
+        for operation in &mut index.operations[first..] {
+            operation.declaration = Some(declaration);
+        }
+    }
+    index
+}
+
+fn documented<'d>(document: &'d Document<'_>, report: &mut Report) -> Index<'d> {
     let mut index = Index::default();
     let paths = match document.root().get("paths").map(|paths| document.follow(paths)) {
         None => return index,
@@ -145,6 +162,7 @@ fn read_operation<'d>(
         Some(tag) if tag.as_str().is_some() => tag.text().into_iter().collect(),
         _ => node.items_at("tags").iter().filter_map(Node::text).collect(),
     };
-    let risk = risk::classify(&method, id.as_deref(), node.str_at("summary"), path);
-    Operation { method, path, node, item, id, tags, risk, flaws }
+    let extension = extension::read(node, &mut flaws);
+    let risk = risk::classify(&method, id.as_deref(), node.str_at("summary"), path).max(extension.risk);
+    Operation { method, path, node, item, id, tags, risk, extension, declaration: None, flaws }
 }

@@ -17,11 +17,13 @@ mod builder;
 mod compile;
 mod diagnostic;
 mod emit;
+mod extension;
 mod index;
 mod limits;
 mod load;
 mod lower;
 mod options;
+mod policy;
 mod resolve;
 mod risk;
 mod schema;
@@ -41,4 +43,5 @@ pub mod front {
     pub use crate::limits::MAX_DOCUMENT_BYTES;
     pub use crate::load::Source;
     pub use crate::options::Options;
+    pub use crate::policy::{Refreshed, document_url, init, path as policy_path, refresh};
 }

@@ -22,16 +22,23 @@ pub struct Options {
     pub base_url: Option<String>,
     pub root: Option<PathBuf>,
     pub overlay: Vec<PathBuf>,
+    pub policy: Option<PathBuf>,
     pub strict: Option<bool>,
     pub types: Option<bool>,
+    pub output_schemas: Option<bool>,
+    pub raw_requests: Option<bool>,
+    /// The source was fetched from the URL that the policy names.
+    pub is_policys_document: bool,
     /// Also look at the operations that are not selected, and at the parts that tools never use.
     pub audit: bool,
     /// The folder that relative paths start from. Empty means the current one.
     pub folder: PathBuf,
+    /// `allow` does not come from a policy, so a policy cannot contradict it.
+    pub(crate) is_allow_given: bool,
 }
 
 impl Options {
-    const NAMES: [&str; 11] = [
+    const NAMES: [&str; 14] = [
         "allow",
         "include",
         "exclude",
@@ -41,8 +48,11 @@ impl Options {
         "base_url",
         "root",
         "overlay",
+        "policy",
         "strict",
         "types",
+        "output_schemas",
+        "raw_requests",
     ];
 
     /// Sets an option from the words that a user typed.
@@ -51,6 +61,27 @@ impl Options {
     /// If there is no such option, or it cannot take these values.
     pub fn set(&mut self, name: &str, values: &[String]) -> Result<(), Error> {
         Ok(self.assign(name, values)?)
+    }
+
+    /// These options, with a policy's where they say nothing. What a policy excludes stays excluded.
+    pub(crate) fn over(self, policy: Self) -> Self {
+        Self {
+            allow: self.allow.or(policy.allow),
+            include: if self.include.is_empty() { policy.include } else { self.include },
+            exclude: [policy.exclude, self.exclude].concat(),
+            reads: [policy.reads, self.reads].concat(),
+            prefix: self.prefix.or(policy.prefix),
+            max_name_length: self.max_name_length.or(policy.max_name_length),
+            base_url: self.base_url.or(policy.base_url),
+            root: self.root.or(policy.root),
+            overlay: [policy.overlay, self.overlay].concat(),
+            strict: self.strict.or(policy.strict),
+            types: self.types.or(policy.types),
+            output_schemas: self.output_schemas.or(policy.output_schemas),
+            raw_requests: self.raw_requests.or(policy.raw_requests),
+            is_allow_given: self.allow.is_some(),
+            ..self
+        }
     }
 
     pub(crate) fn assign(&mut self, name: &str, values: &[String]) -> Result<(), Finding> {
@@ -85,6 +116,9 @@ impl Options {
             "overlay" => self.overlay.extend(values.iter().map(PathBuf::from)),
             "strict" => self.strict = Some(truth()?),
             "types" => self.types = Some(truth()?),
+            "policy" => self.policy = Some(one()?.into()),
+            "output_schemas" => self.output_schemas = Some(truth()?),
+            "raw_requests" => self.raw_requests = Some(truth()?),
             _ => {
                 return Err(Finding::new(Code::Option, format!("there is no option `{name}`"))
                     .about(name, "")

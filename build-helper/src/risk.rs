@@ -1,53 +1,13 @@
 //! An operation's risk: that of its method, raised by the verb that names its action.
 
 use heck::ToSnakeCase;
-use oas_mcp_table::Risk;
-
-/// What a known verb does, and whether it is as often a noun (`run`, `release`, `transfer`).
-fn verb(word: &str) -> Option<(Risk, bool)> {
-    Some(match word {
-        "get" | "list" | "read" | "fetch" | "find" | "retrieve" | "describe" | "show" | "lookup"
-        | "count" | "inspect" | "validate" | "compare" | "browse" | "exists" | "has" | "is" | "can" => {
-            (Risk::Read, false)
-        }
-        "search" | "query" | "check" | "view" | "download" | "export" | "info" | "watch" | "head"
-        | "preview" | "return" | "test" | "status" | "history" => (Risk::Read, true),
-
-        "create" | "add" | "update" | "modify" | "replace" | "upsert" | "insert" | "rename" | "publish"
-        | "unpublish" | "send" | "resend" | "submit" | "logout" | "logoff" | "signout" | "enable"
-        | "disable" | "activate" | "deactivate" | "restart" | "reboot" | "stop" | "resume" | "suspend"
-        | "cancel" | "abort" | "approve" | "reject" | "accept" | "assign" | "unassign" | "attach"
-        | "detach" | "associate" | "disassociate" | "allocate" | "register" | "subscribe" | "unsubscribe"
-        | "execute" | "invoke" | "unlock" | "unarchive" | "restore" | "regenerate" | "rotate" | "renew"
-        | "disconnect" | "provision" | "apply" | "save" | "unlink" | "unblock" | "unban" | "unfollow"
-        | "unassociate" | "withdraw" | "shutdown" | "reload" | "reindex" | "rerun" | "dismiss"
-        | "promote" | "demote" => (Risk::Write, false),
-        "set" | "put" | "post" | "patch" | "edit" | "run" | "start" | "open" | "close" | "push"
-        | "connect" | "exec" | "trigger" | "sync" | "import" | "upload" | "merge" | "move" | "copy"
-        | "clone" | "invite" | "lock" | "archive" | "transfer" | "deploy" | "install" | "upgrade"
-        | "launch" | "pause" | "retry" | "refresh" | "mark" | "toggle" | "grant" | "authorize"
-        | "confirm" | "purchase" | "pay" | "write" | "change" | "join" | "leave" | "ban" | "kick"
-        | "reset" | "release" | "rollback" | "request" | "bundle" | "monitor" | "unmonitor" | "advertise"
-        | "share" => (Risk::Write, true),
-
-        "delete" | "remove" | "destroy" | "purge" | "prune" | "revoke" | "terminate" | "uninstall"
-        | "erase" | "wipe" | "truncate" | "deregister" | "unregister" | "deprovision" | "kill"
-        | "expunge" | "evict" | "obliterate" => (Risk::Destructive, false),
-        "drop" | "clear" | "flush" | "discard" | "empty" | "nuke" => (Risk::Destructive, true),
-        _ => return None,
-    })
-}
+use oas_mcp_table::{Risk, verb};
 
 pub(crate) fn classify(method: &str, id: Option<&str>, summary: Option<&str>, path: &str) -> Risk {
-    let by_method = match method {
-        "GET" | "HEAD" | "OPTIONS" | "QUERY" => Risk::Read,
-        "DELETE" => return Risk::Destructive,
-        _ => Risk::Write,
-    };
     let said = summary.and_then(in_summary);
     let action = id.and_then(|id| in_operation_id(id, method, path, said == Some(Risk::Read)));
     let action = action.or(said).or_else(|| in_path(path));
-    by_method.max(action.unwrap_or_default())
+    Risk::of_method(method).max(action.unwrap_or_default())
 }
 
 fn words(text: &str) -> Vec<String> {

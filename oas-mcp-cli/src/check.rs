@@ -16,22 +16,14 @@ pub(crate) fn command() -> Command {
         .mut_arg("strict", |strict| {
             strict.help("Make warnings errors, and look at the parts that no tool uses too")
         })
-        .arg(
-            Arg::new("base-url")
-                .long("base-url")
-                .value_name("URL")
-                .help("The API's address")
-                .help_heading("Compile options"),
-        )
+        .arg(source::base_url())
         .arg(print.help("Only print the document as JSON, with its overlays applied"))
 }
 
 pub(crate) fn check(matches: &ArgMatches) -> Result<ExitCode, Failure> {
     let (source, mut options) = source::read(matches)?;
     if matches.get_flag("print") {
-        return Ok(cli::print(
-            (front::overlaid(&source, &options).map_err(Failure::Compile)? + "\n").as_bytes(),
-        ));
+        return Ok(cli::print((front::overlaid(&source, &options)? + "\n").as_bytes()));
     }
     options.audit = matches.get_flag("strict");
     options.base_url = matches.get_one::<String>("base-url").cloned();

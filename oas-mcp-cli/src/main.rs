@@ -2,6 +2,7 @@
 
 mod check;
 mod fetch;
+mod policy;
 mod source;
 
 use std::process::ExitCode;
@@ -22,6 +23,12 @@ impl From<String> for Failure {
     }
 }
 
+impl From<oas_mcp_build::Error> for Failure {
+    fn from(error: oas_mcp_build::Error) -> Self {
+        Self::Compile(error)
+    }
+}
+
 fn command() -> Command {
     Command::new("oas-mcp")
         .version(env!("CARGO_PKG_VERSION"))
@@ -30,6 +37,7 @@ fn command() -> Command {
         .arg_required_else_help(true)
         .subcommands(cli::commands(&source::arguments))
         .subcommand(check::command())
+        .subcommands(policy::commands())
 }
 
 fn main() -> ExitCode {
@@ -46,10 +54,14 @@ fn main() -> ExitCode {
 }
 
 fn run(name: &str, matches: &ArgMatches) -> Result<ExitCode, Failure> {
-    if name == "check" {
-        return check::check(matches);
+    match name {
+        "check" => check::check(matches),
+        "init" => policy::init(matches),
+        "refresh" => policy::refresh(matches),
+        _ => {
+            let (source, options) = source::read(matches)?;
+            let table = source::table(&source::compile(source, &options)?);
+            Ok(cli::run(name, matches, ServerBuilder::new(table)).map_err(|error| error.to_string())?)
+        }
     }
-    let (source, options) = source::read(matches)?;
-    let table = source::table(&source::compile(source, &options)?);
-    Ok(cli::run(name, matches, ServerBuilder::new(table)).map_err(|error| error.to_string())?)
 }

@@ -10,7 +10,7 @@ use url::Url;
 use crate::{Failure, fetch};
 
 /// Each flag, what stands for its value, and its help. `base_url` is the run option of that name.
-const FLAGS: [(&str, &str, &str); 8] = [
+const FLAGS: [(&str, &str, &str); 9] = [
     ("allow", "RISK", "The highest risk to include: read, write or destructive [default: read]"),
     ("include", "PATTERN", "Keep only what matches: a name, tag:NAME, 'GET /path/*' or re:REGEX"),
     ("exclude", "PATTERN", "Leave out what matches"),
@@ -19,18 +19,26 @@ const FLAGS: [(&str, &str, &str); 8] = [
     ("max-name-length", "N", "The longest tool name [default: 48]"),
     ("root", "FOLDER", "The folder that references may reach [default: the document's]"),
     ("overlay", "FILE", "An OpenAPI Overlay to apply first"),
+    ("policy", "FILE", "A policy file; options given here win over its own"),
+];
+
+const SWITCHES: [(&str, &str); 3] = [
+    ("strict", "Make warnings errors"),
+    ("output-schemas", "List output schemas, and return structured content"),
+    ("raw-requests", "Add tools that call any path, within --allow and --exclude"),
 ];
 
 pub(crate) fn arguments(command: Command) -> Command {
     let flags = FLAGS.map(|(name, value, help)| {
         Arg::new(name).long(name).value_name(value).help(help).action(ArgAction::Append)
     });
-    let strict = Arg::new("strict").long("strict").action(ArgAction::SetTrue).help("Make warnings errors");
+    let switches =
+        SWITCHES.map(|(name, help)| Arg::new(name).long(name).action(ArgAction::SetTrue).help(help));
     let source = Arg::new("source").value_name("SOURCE").required(true).value_parser(value_parser!(PathBuf));
-    command.arg(source.help("An OpenAPI document's path or URL")).args(
+    command.arg(source.help("An OpenAPI document's path or URL, or a policy file")).args(
         flags
             .into_iter()
-            .chain([strict])
+            .chain(switches)
             .chain(fetch::flags())
             .map(|flag| flag.help_heading("Compile options")),
     )
@@ -40,18 +48,32 @@ pub(crate) fn read(matches: &ArgMatches) -> Result<(Source, Options), Failure> {
     let mut options = Options::default();
     for (flag, ..) in FLAGS {
         if let Some(values) = matches.get_many::<String>(flag) {
-            options
-                .set(&flag.replace('-', "_"), &values.cloned().collect::<Vec<_>>())
-                .map_err(Failure::Compile)?;
+            options.set(&flag.replace('-', "_"), &values.cloned().collect::<Vec<_>>())?;
         }
     }
-    options.strict = matches.get_flag("strict").then_some(true);
+    for (flag, _) in SWITCHES.into_iter().filter(|(flag, _)| matches.get_flag(flag)) {
+        options.set(&flag.replace('-', "_"), &["true".to_owned()])?;
+    }
     let path = matches.get_one::<PathBuf>("source").expect("clap requires it");
-    let source = match path.to_str().and_then(web_address) {
-        Some(url) => fetch::document(url, matches)?,
-        None => Source::File(path.clone()),
-    };
-    Ok((source, options))
+    let mut url = path.to_str().and_then(web_address);
+    if url.is_none()
+        && options.policy.is_none()
+        && front::policy_path(&Source::File(path.clone()), &options).is_some()
+    {
+        url = front::document_url(path);
+        (options.policy, options.is_policys_document) = (url.as_ref().map(|_| path.clone()), url.is_some());
+    }
+    let source = url.map(|url| fetch::document(url, matches)).transpose()?;
+    Ok((source.unwrap_or_else(|| Source::File(path.clone())), options))
+}
+
+/// For the subcommands that have no run option of this name.
+pub(crate) fn base_url() -> Arg {
+    Arg::new("base-url")
+        .long("base-url")
+        .value_name("URL")
+        .help("The API's address")
+        .help_heading("Compile options")
 }
 
 fn web_address(text: &str) -> Option<Url> {
@@ -61,7 +83,7 @@ fn web_address(text: &str) -> Option<Url> {
 /// Takes the source, so that a fetched document's bytes are not held while serving.
 #[expect(clippy::needless_pass_by_value, reason = "see above")]
 pub(crate) fn compile(source: Source, options: &Options) -> Result<Compiled, Failure> {
-    front::compile(&source, options).map_err(Failure::Compile)
+    Ok(front::compile(&source, options)?)
 }
 
 /// The process's one table.

@@ -12,7 +12,8 @@ use crate::check::Checker;
 use crate::routes::Routes;
 use crate::schema::Library;
 use crate::send::{Limits, Upstream};
-use crate::settings::{ApiSettings, ServerSettings};
+use crate::server::Shared;
+use crate::settings::ApiSettings;
 use crate::typed::Object;
 
 /// What a builder knows of an API.
@@ -32,6 +33,8 @@ pub(crate) struct Api {
     pub limits: Limits,
     pub routes: Routes,
     pub library: Library,
+    #[cfg(feature = "uploads")]
+    pub uploads: Option<crate::uploads::Uploads>,
     /// By the tool's index. Nothing is parsed until a tool is listed or called.
     pub prepared: Box<[Prepared]>,
 }
@@ -44,7 +47,7 @@ pub(crate) struct Prepared {
 }
 
 impl Api {
-    pub fn new(plan: ApiPlan, server: &ServerSettings) -> Result<Self, Error> {
+    pub fn new(plan: ApiPlan, server: &Shared<'_>) -> Result<Self, Error> {
         const LONGEST: Duration = Duration::from_secs(24 * 3600);
         let ApiPlan { table, settings, upstream, provider } = plan;
         if settings.timeout.is_zero() || settings.timeout > LONGEST {
@@ -59,12 +62,23 @@ impl Api {
             upstream: upstream.ready(&address.base)?,
             limits: Limits::new(&settings)?,
             routes: Routes::new(table),
-            library: Library::new(table),
+            library: Library::new(table, settings.upload_dir.is_some()),
+            #[cfg(feature = "uploads")]
+            uploads: settings.upload_dir.as_deref().map(crate::uploads::Uploads::open).transpose()?,
             prepared: table.tools.iter().map(|_| Prepared::default()).collect(),
             table,
             settings,
             address,
         })
+    }
+
+    #[cfg_attr(not(feature = "uploads"), expect(unused_variables, clippy::unused_async))]
+    pub async fn load_uploads(&self, tool: &Tool, arguments: &mut Object) -> Result<(), crate::Failure> {
+        #[cfg(feature = "uploads")]
+        if let Some(uploads) = &self.uploads {
+            uploads.load(tool, arguments).await?;
+        }
+        Ok(())
     }
 
     /// The arguments that a configured or forwarded header fills, so that a caller cannot give them.
@@ -73,6 +87,6 @@ impl Api {
             .params
             .iter()
             .filter(|param| param.location == Location::Header && self.auth.fills(param.name));
-        filled.filter(|param| param.constant.is_none()).map(|param| param.argument).collect()
+        filled.filter(|param| !tool.is_fixed(param)).map(|param| param.argument).collect()
     }
 }

@@ -4,14 +4,26 @@ use std::sync::Arc;
 use http::request::Parts;
 use secrecy::{ExposeSecret, SecretString};
 
+use crate::trace::Trace;
+use crate::typed::Object;
+
 /// The token by which a caller authenticated to us. The transport takes it out of the request's headers.
 #[derive(Clone)]
 pub(crate) struct OwnToken(pub SecretString);
+
+/// What a caller's verified token says.
+pub(crate) struct Identity {
+    pub subject: String,
+    pub scopes: Vec<String>,
+    pub roles: Vec<String>,
+    pub claims: Object,
+}
 
 /// Who makes a call, as hooks and the credential provider see it. It is empty over stdio.
 #[derive(Clone, Default)]
 pub struct Caller {
     request: Option<Arc<Parts>>,
+    pub(crate) trace: Option<Arc<Trace>>,
     /// Takes the number of bytes that the API has sent so far.
     pub(crate) progress: Option<tokio::sync::watch::Sender<usize>>,
 }
@@ -27,6 +39,25 @@ impl Caller {
         self.request.as_ref()?.extensions.get()
     }
 
+    /// The claims of the caller's OAuth token, once its signature, issuer, audience and expiry are checked.
+    pub fn claims(&self) -> Option<&Object> {
+        self.identity().map(|identity| &identity.claims)
+    }
+
+    /// Whom that token is about: its `sub`, or else its client.
+    pub fn subject(&self) -> Option<&str> {
+        self.identity().map(|identity| identity.subject.as_str())
+    }
+
+    pub(crate) fn identity(&self) -> Option<&Identity> {
+        self.extension::<Arc<Identity>>().map(Arc::as_ref)
+    }
+
+    /// Over stdio, or from Rust.
+    pub(crate) fn is_local(&self) -> bool {
+        self.request.is_none()
+    }
+
     /// Whether this text holds the token by which the caller authenticated to us.
     pub(crate) fn is_own_token(&self, text: &str) -> bool {
         self.extension::<OwnToken>().is_some_and(|OwnToken(token)| text.contains(token.expose_secret()))
@@ -35,7 +66,8 @@ impl Caller {
 
 impl From<Parts> for Caller {
     fn from(request: Parts) -> Self {
-        Self { request: Some(Arc::new(request)), progress: None }
+        let trace = Trace::read(|name| request.headers.get(name)?.to_str().ok()).map(Arc::new);
+        Self { request: Some(Arc::new(request)), trace, progress: None }
     }
 }
 

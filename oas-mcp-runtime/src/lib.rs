@@ -22,7 +22,15 @@
 //! | `tls` | yes | APIs behind https |
 //! | `preserve_order` | yes | Object members reach the API in the caller's order |
 //! | `http` | no | MCP over Streamable HTTP |
+//! | `sse` | no | The legacy HTTP+SSE transport |
+//! | `oauth` | no | OAuth for HTTP callers, and token exchange |
+//! | `metrics` | no | Metrics through the `metrics` facade, for the app's own exporter |
+//! | `prometheus` | no | `--metrics-bind` |
+//! | `json-logs` | no | `--log-format json` |
+//! | `confirm` | no | `--confirm`: the user is asked before a destructive call |
+//! | `uploads` | no | `--upload-dir`: files by their path |
 
+mod access;
 mod address;
 mod api;
 mod auth;
@@ -32,21 +40,32 @@ mod caller;
 mod check;
 #[cfg(feature = "cli")]
 mod cli;
+mod curated;
 mod encode;
 mod error;
+mod extras;
 mod hooks;
+#[cfg(feature = "oauth")]
+mod issuer;
 mod mcp;
+mod reach;
+mod record;
 mod reply;
 mod routes;
 mod schema;
+mod search;
 mod send;
 mod server;
 mod settings;
 mod shape;
 mod text;
+mod trace;
 mod transport;
 mod typed;
+#[cfg(feature = "uploads")]
+mod uploads;
 
+pub use access::Access;
 pub use auth::Credentials;
 pub use builder::ServerBuilder;
 pub use caller::Caller;
@@ -55,7 +74,7 @@ pub use cli::main;
 pub use error::Error;
 pub use hooks::Call;
 pub use oas_mcp_table::{Risk, Table, Tool};
-pub use reply::{Content, Failure, FailureKind, Reply};
+pub use reply::{Content, Failure, FailureKind, Image, Reply};
 pub use server::Server;
 pub use settings::{Expose, Schemas, Transport};
 #[cfg(feature = "http")]
@@ -86,6 +105,8 @@ pub use {reqwest, rmcp, serde_json};
 /// | `base_url` | The API's default address | the document's |
 /// | `root` | The folder that references may reach | the document's |
 /// | `overlay` | OpenAPI Overlay files, applied first | none |
+/// | `policy` | A policy file. The first argument may be one too. | none |
+/// | `output_schemas`, `raw_requests` | List output schemas; add tools for any path | `false` |
 /// | `strict`, `types` | Warnings are errors; emit the structs | `false`, `true` |
 #[cfg(feature = "macros")]
 #[macro_export]

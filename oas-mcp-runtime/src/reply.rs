@@ -14,12 +14,24 @@ pub struct Reply {
     pub status: u16,
     /// The body.
     pub content: Content,
+    /// The images that a policy took out of the body.
+    pub images: Vec<Image>,
     /// The headers that a caller may need, such as `link`, `location` and `etag`, with names in lower case.
     pub headers: Vec<(String, String)>,
     /// What else the caller should know, such as what was left out.
     pub notes: Vec<String>,
     /// False if the content was cut, or is a stream that was still open.
     pub complete: bool,
+}
+
+/// An image in a [`Reply`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Image {
+    /// Such as `image/png`.
+    pub media_type: String,
+    /// Its bytes.
+    pub data: Vec<u8>,
 }
 
 /// The body of a [`Reply`].
@@ -48,7 +60,14 @@ pub enum Content {
 impl Reply {
     /// A reply with status 200.
     pub fn new(content: Content) -> Self {
-        Self { status: 200, content, headers: Vec::new(), notes: Vec::new(), complete: true }
+        Self {
+            status: 200,
+            content,
+            images: Vec::new(),
+            headers: Vec::new(),
+            notes: Vec::new(),
+            complete: true,
+        }
     }
 
     /// The body, unless it is empty or bytes.
@@ -122,6 +141,8 @@ pub enum FailureKind {
     UnknownTool,
     /// The arguments are not valid. Nothing was sent.
     Arguments,
+    /// No access rule lets this caller use the tool.
+    Forbidden,
     /// A guard, a limit or a hook refused the call.
     Refused,
     /// No credential could be had.
@@ -146,6 +167,13 @@ impl Failure {
 
     pub(crate) fn of(kind: FailureKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into() }
+    }
+
+    pub(crate) fn forbidden(tool: &str) -> Self {
+        Self::of(
+            FailureKind::Forbidden,
+            format!("Nothing was sent, because the caller's scopes and roles do not cover `{tool}`."),
+        )
     }
 
     /// Arguments that the schema lets through and a request cannot carry.

@@ -2,16 +2,16 @@
 
 use std::sync::OnceLock;
 
-use oas_mcp_table::{Risk, Segment, Skipped, Table};
+use oas_mcp_table::{Pattern, Segment, Skipped, Subject, Table};
 use percent_encoding::percent_decode_str;
 
 /// Whether a filled path belongs to its own tool.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Verdict {
     Own,
-    /// It is another tool's, which is no riskier.
+    /// It is a tool's that the call may reach.
     Other,
-    /// It is this operation's, which is left out or is riskier.
+    /// It is this operation's, which it may not.
     Barred(String),
 }
 
@@ -19,8 +19,8 @@ pub(crate) enum Verdict {
 struct Route {
     method: &'static str,
     path: &'static str,
-    /// `None` if it is not a tool.
-    risk: Option<Risk>,
+    /// Its tool's index, if it is one.
+    tool: Option<usize>,
     /// Each segment's fixed text, cut at its placeholders.
     segments: Vec<Vec<String>>,
 }
@@ -29,6 +29,7 @@ pub(crate) struct Routes {
     table: &'static Table,
     /// By the tool's index, the routes that some value could turn its path into.
     rivals: Box<[OnceLock<Box<Rivals>>]>,
+    excluded: Vec<Pattern>,
 }
 
 struct Rivals {
@@ -39,27 +40,30 @@ struct Rivals {
 
 impl Routes {
     pub fn new(table: &'static Table) -> Self {
-        Self { table, rivals: table.tools.iter().map(|_| OnceLock::new()).collect() }
+        let excluded = table.excluded.iter().filter_map(|pattern| Pattern::parse(pattern).ok()).collect();
+        Self { table, excluded, rivals: table.tools.iter().map(|_| OnceLock::new()).collect() }
     }
 
     fn with_method(&self, method: &str) -> impl Iterator<Item = Route> {
-        let tools = self.table.tools.iter().map(|tool| (tool.method, tool.path, Some(tool.risk)));
+        let tools =
+            self.table.tools.iter().enumerate().map(|(index, tool)| (tool.method, tool.path, Some(index)));
         let skipped = self.table.skipped.iter().map(|Skipped(method, path, _)| (*method, *path, None));
         // Servers answer HEAD with their GET handlers.
         let alike = move |other: &str| other == method || method == "HEAD" && other == "GET";
         tools
             .chain(skipped)
             .filter(move |(other, ..)| alike(other))
-            .map(|(method, path, risk)| Route::new(method, path, risk))
+            .map(|(method, path, tool)| Route::new(method, path, tool))
     }
 
-    pub fn verdict(&self, index: usize, path: &str) -> Verdict {
+    /// `admits` says whether the call may reach the tool with an index.
+    pub fn verdict(&self, index: usize, path: &str, admits: &dyn Fn(usize) -> bool) -> Verdict {
         let tool = &self.table.tools[index];
         if tool.segments.iter().all(|segment| matches!(segment, Segment::Text(_))) {
             return Verdict::Own;
         }
         let Rivals { routes, stretch } = &**self.rivals[index].get_or_init(|| {
-            let own = Route::new(tool.method, tool.path, Some(tool.risk));
+            let own = Route::new(tool.method, tool.path, Some(index));
             let stretches = |segment: &str| {
                 tool.params.iter().any(|param| param.multi_segment && segment.contains(param.name))
             };
@@ -74,38 +78,69 @@ impl Routes {
         let segments = segments(path);
         let mut matching = routes.iter().filter(|route| route.matches(&segments, *stretch)).peekable();
         let verdict = if matching.peek().is_some() { Verdict::Other } else { Verdict::Own };
-        matching
-            .find(|route| route.is_barred(tool.risk))
-            .map_or(verdict, |route| Verdict::Barred(route.key()))
+        matching.find(|route| route.is_barred(admits)).map_or(verdict, |route| Verdict::Barred(route.key()))
     }
 
-    /// The operation that this path is, if a call of this risk may not reach it.
-    pub fn barred(&self, method: &str, path: &str, risk: Risk) -> Option<String> {
-        // Both readings count, since a server may decode `%2F` before it routes.
-        [segments(path), segments(&path.replace("%2F", "/").replace("%2f", "/"))].iter().find_map(
-            |segments| {
-                let matching = self.with_method(method).filter(|route| route.matches(segments, None));
-                let best = matching.max_by_key(|route| (route.fixed_length(), route.is_barred(risk)))?;
-                best.is_barred(risk).then(|| best.key())
-            },
-        )
+    /// The operation that any path is. [`Verdict::Own`] means that the document has none. With `is_wary`, a
+    /// value that ends a barred route is taken to hold slashes, since the table does not say whether it may.
+    pub fn find(&self, method: &str, path: &str, is_wary: bool, admits: &dyn Fn(usize) -> bool) -> Verdict {
+        let mut verdict = Verdict::Own;
+        for (number, segments) in readings(path).iter().enumerate() {
+            let best = |stretches: bool| {
+                let stretch = |route: &Route| route.segments.len().checked_sub(1).filter(|_| stretches);
+                let matching =
+                    self.with_method(method).filter(|route| route.matches(segments, stretch(route)));
+                matching.max_by_key(|route| (route.fixed_length(), route.is_barred(admits)))
+            };
+            let exact = best(false);
+            let is_documented = exact.is_some();
+            match exact.or_else(|| is_wary.then(|| best(true))?) {
+                Some(route) if route.is_barred(admits) => return Verdict::Barred(route.key()),
+                _ if is_documented && number == 0 => verdict = Verdict::Other,
+                _ => {}
+            }
+        }
+        verdict
+    }
+
+    pub fn is_excluded(&self, method: &str, path: &str) -> bool {
+        let methods = [method, if method == "HEAD" { "GET" } else { method }];
+        let paths = readings(path)
+            .into_iter()
+            .flat_map(|segments| ["", "/"].map(|end| format!("/{}{end}", segments.join("/"))));
+        paths.into_iter().any(|path| {
+            let subjects =
+                methods.map(|method| Subject { names: Vec::new(), method, path: &path, tags: Vec::new() });
+            self.excluded.iter().any(|pattern| subjects.iter().any(|subject| pattern.matches(subject)))
+        })
     }
 }
 
+/// A path as it is written, and as servers read it that decode `%2F`, or take `.json` for a format, before they
+/// route.
+fn readings(path: &str) -> [Vec<String>; 3] {
+    let decoded = path.replace("%2F", "/").replace("%2f", "/");
+    let bare = decoded
+        .rsplit_once('.')
+        .filter(|(_, format)| !format.contains('/'))
+        .map_or(&*decoded, |(bare, _)| bare);
+    [path, &decoded, bare].map(segments)
+}
+
 impl Route {
-    fn new(method: &'static str, path: &'static str, risk: Option<Risk>) -> Self {
+    fn new(method: &'static str, path: &'static str, tool: Option<usize>) -> Self {
         let pieces = |segment: &str| {
             segment.split('{').map(|piece| normal(piece.rsplit('}').next().unwrap_or(piece))).collect()
         };
-        Self { method, path, risk, segments: written_segments(path).map(pieces).collect() }
+        Self { method, path, tool, segments: written_segments(path).map(pieces).collect() }
     }
 
     fn key(&self) -> String {
         format!("{} {}", self.method, self.path)
     }
 
-    fn is_barred(&self, caller: Risk) -> bool {
-        self.risk.is_none_or(|risk| risk > caller)
+    fn is_barred(&self, admits: &dyn Fn(usize) -> bool) -> bool {
+        !self.tool.is_some_and(admits)
     }
 
     fn fixed_length(&self) -> usize {
@@ -118,15 +153,14 @@ impl Route {
         let may_meet =
             |(theirs, ours): (&Vec<String>, &Vec<String>)| ours.len() > 1 || fits(theirs, &ours[0]);
         let pairs = || self.segments.iter().zip(&own.segments);
-        match stretch {
-            Some(at) => pairs().take(at).all(may_meet) && self.fixed_length() > own.fixed_length(),
-            None => {
-                let first_difference = pairs().find(|(theirs, ours)| theirs != ours);
-                self.segments.len() == own.segments.len()
-                    && pairs().all(may_meet)
-                    && first_difference
-                        .is_some_and(|(theirs, ours)| ours.len() > 1 && length(theirs) > length(ours))
-            }
+        if let Some(at) = stretch {
+            pairs().take(at).all(may_meet) && self.fixed_length() > own.fixed_length()
+        } else {
+            let first_difference = pairs().find(|(theirs, ours)| theirs != ours);
+            self.segments.len() == own.segments.len()
+                && pairs().all(may_meet)
+                && first_difference
+                    .is_some_and(|(theirs, ours)| ours.len() > 1 && length(theirs) > length(ours))
         }
     }
 

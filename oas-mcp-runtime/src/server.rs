@@ -1,9 +1,10 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use oas_mcp_table::Tool;
+use oas_mcp_table::{Subject, Tool};
 
+use crate::access::Rules;
 use crate::api::Api;
 use crate::hooks::Hook;
 use crate::mcp::Handwritten;
@@ -30,8 +31,22 @@ pub(crate) struct Inner {
     pub settings: ServerSettings,
     pub hooks: Vec<Hook>,
     pub handwritten: Vec<Handwritten>,
+    pub rules: Rules,
+    #[cfg(feature = "oauth")]
+    pub issuer: Option<Arc<crate::issuer::Issuer>>,
+    #[cfg(feature = "confirm")]
+    pub confirmer: Option<crate::mcp::Confirmer>,
+    pub is_searched: OnceLock<bool>,
+    pub index: OnceLock<crate::search::Index>,
     /// The index of each generated tool's API, and its own index there.
     by_name: HashMap<&'static str, (usize, usize)>,
+}
+
+/// What each API needs of its server, before that exists.
+pub(crate) struct Shared<'s> {
+    pub settings: &'s ServerSettings,
+    #[cfg(feature = "oauth")]
+    pub issuer: Option<Arc<crate::issuer::Issuer>>,
 }
 
 /// A generated tool, with its API.
@@ -44,7 +59,8 @@ pub(crate) struct Entry<'s> {
 
 impl Server {
     pub(crate) fn new(builder: ServerBuilder) -> Result<Self, Error> {
-        let ServerBuilder { apis, settings, hooks, handwritten, .. } = builder;
+        let ServerBuilder { apis, settings, hooks, handwritten, access, .. } = builder;
+        crate::settings::require_features(&settings, &apis)?;
         let mut by_name = HashMap::with_capacity(apis.iter().map(|api| api.table.tools.len()).sum());
         for (number, api) in apis.iter().enumerate() {
             for (index, tool) in api.table.tools.iter().enumerate() {
@@ -68,8 +84,57 @@ impl Server {
                 )));
             }
         }
-        let apis = apis.into_iter().map(|plan| Api::new(plan, &settings)).collect::<Result<_, _>>()?;
-        Ok(Self(Arc::new(Inner { apis, settings, hooks, handwritten, by_name })))
+        let generated = apis.iter().flat_map(|api| api.table.tools).map(|tool| {
+            (
+                Subject {
+                    names: vec![tool.name],
+                    method: tool.method,
+                    path: tool.path,
+                    tags: tool.tags.to_vec(),
+                },
+                tool.risk,
+            )
+        });
+        let rules = if access.is_empty() {
+            Rules::default()
+        } else {
+            Rules::new(
+                access,
+                &generated.chain(handwritten.iter().flat_map(Handwritten::subjects)).collect::<Vec<_>>(),
+            )?
+        };
+        let shared = Shared {
+            settings: &settings,
+            #[cfg(feature = "oauth")]
+            issuer: crate::issuer::Issuer::new(&settings)?,
+        };
+        let server = Self(Arc::new(Inner {
+            apis: apis.into_iter().map(|plan| Api::new(plan, &shared)).collect::<Result<_, _>>()?,
+            #[cfg(feature = "oauth")]
+            issuer: shared.issuer,
+            #[cfg(feature = "confirm")]
+            confirmer: crate::mcp::Confirmer::new(&settings)?,
+            settings,
+            hooks,
+            handwritten,
+            rules,
+            is_searched: OnceLock::new(),
+            index: OnceLock::new(),
+            by_name,
+        }));
+        let hidden = server
+            .0
+            .handwritten
+            .iter()
+            .flat_map(|set| &set.tools)
+            .find(|tool| crate::mcp::Fixed::named(&server, &tool.name).is_some());
+        match hidden {
+            Some(tool) => Err(Error::new(format!(
+                "the hand-written tool `{}` has the name of one that search needs; rename it",
+                tool.name
+            ))),
+            None => Ok(server),
+        }
     }
 
     pub(crate) fn clash(name: &str) -> Error {
@@ -83,7 +148,7 @@ impl Server {
     /// # Errors
     /// Whatever a model would get as a tool error.
     pub async fn call<A: Arguments>(&self, arguments: A) -> Result<Reply, Failure> {
-        let entry = self.entry(A::TOOL)?;
+        let entry = self.entry_for(A::TOOL, &Caller::default())?;
         let mut arguments = into_arguments(arguments);
         // The struct has a field for each, since it was made before any header was configured.
         let filled = entry.api.filled_arguments(entry.tool);
@@ -96,7 +161,7 @@ impl Server {
     /// # Errors
     /// Whatever a model would get as a tool error, or [`FailureKind::UnknownTool`].
     pub async fn call_json(&self, tool: &str, arguments: Object, caller: Caller) -> Result<Reply, Failure> {
-        call::call(&self.0, self.entry(tool)?, arguments, caller).await
+        call::call(&self.0, self.entry_for(tool, &caller)?, arguments, caller).await
     }
 
     pub(crate) fn find(&self, name: &str) -> Option<Entry<'_>> {
@@ -105,13 +170,29 @@ impl Server {
         Some(Entry { api, index, tool: &api.table.tools[index] })
     }
 
-    pub(crate) fn entry(&self, name: &str) -> Result<Entry<'_>, Failure> {
+    /// A name that is no tool's is answered with the nearest of those that the caller may use.
+    pub(crate) fn entry_for(&self, name: &str, caller: &Caller) -> Result<Entry<'_>, Failure> {
         self.find(name).ok_or_else(|| {
-            let near =
-                nearest(name, self.0.by_name.keys().copied()).map(|near| format!(" Did you mean `{near}`?"));
+            let near = nearest(name, self.entries_for(caller).map(|entry| entry.tool.name))
+                .map(|near| format!(" Did you mean `{near}`?"));
             let message = format!("There is no tool `{}`.{}", abridged(name, 128), near.unwrap_or_default());
             Failure::of(FailureKind::UnknownTool, message)
         })
+    }
+
+    /// By its position among [`entries`](Self::entries).
+    pub(crate) fn entry_at(&self, mut index: usize) -> Option<Entry<'_>> {
+        for api in &self.0.apis {
+            match api.table.tools.get(index) {
+                Some(tool) => return Some(Entry { api, index, tool }),
+                None => index -= api.table.tools.len(),
+            }
+        }
+        None
+    }
+
+    pub(crate) fn entries_for(&self, caller: &Caller) -> impl Iterator<Item = Entry<'_>> {
+        self.entries().filter(|entry| self.0.rules.permit(caller, entry.tool.name))
     }
 
     pub(crate) fn entries(&self) -> impl Iterator<Item = Entry<'_>> {

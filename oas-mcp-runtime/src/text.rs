@@ -22,3 +22,16 @@ pub(crate) fn nearest<'c>(wanted: &str, candidates: impl IntoIterator<Item = &'c
         .min()
         .map(|(_, candidate)| candidate)
 }
+
+/// Text from a document or a reply, with whatever could steer a terminal spelled out as JSON would.
+#[cfg(any(feature = "cli", feature = "confirm"))]
+pub(crate) fn visible(text: &str) -> String {
+    let steers = |sign: char| {
+        sign.is_control() && !matches!(sign, '\n' | '\t')
+            || matches!(sign, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+    };
+    let text = text.replace("\r\n", "\n");
+    text.chars()
+        .map(|sign| if steers(sign) { format!("\\u{:04x}", u32::from(sign)) } else { sign.into() })
+        .collect()
+}

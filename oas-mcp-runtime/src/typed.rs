@@ -129,7 +129,7 @@ pub(crate) fn restore(before: &Object, after: &mut Object) {
         match (before, after) {
             (Value::Object(before), Value::Object(after)) => restore(before, after),
             (Value::Array(before), Value::Array(after)) => {
-                before.iter().zip(after).for_each(|(b, a)| value(b, a))
+                before.iter().zip(after).for_each(|(b, a)| value(b, a));
             }
             (Value::Number(before), Value::Number(after))
                 if after.is_f64() && before.as_f64() == after.as_f64() =>
@@ -162,9 +162,9 @@ pub fn get<T: Wire>(value: &Value) -> Option<T> {
 
 /// An object of the named values that are present, and then the rest.
 pub fn object(names: &[&str], values: &mut [Option<Value>], rest: Object) -> Option<Value> {
-    let named =
+    let present =
         names.iter().zip(values).filter_map(|(name, value)| Some(((*name).to_owned(), value.take()?)));
-    let mut object: Object = named.collect();
+    let mut object: Object = present.collect();
     for (name, value) in rest {
         object.entry(name).or_insert(value);
     }

@@ -4,16 +4,24 @@
 //! sees one. Only the compiler of the same version writes tables. Reading [`Table::tools`] and a tool's
 //! name, description, method, path, tags and risk is covered by semver; the other fields are not.
 
+mod curation;
+mod pattern;
 mod request;
 mod risk;
+pub mod run;
 mod security;
 
+pub use curation::{ArgumentPath, Curation, Fill, Rule};
+pub use pattern::{Pattern, Subject};
 pub use request::{Body, BodyFormat, Encoding, Field, Location, Param, Segment, Style};
-pub use risk::Risk;
+pub use risk::{Risk, verb};
 pub use security::{Scheme, SchemeKind, Security};
 
 /// How every reference in a table's schemas begins. The rest is a [`Definition::name`].
 pub const DEFINITION_PREFIX: &str = "#/$defs/";
+
+/// The name of the [`Definition`] that describes a file.
+pub const FILE_DEFINITION: &str = "UploadedFile";
 
 /// The tools of one API.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,6 +46,14 @@ pub struct Table {
     pub schemes: &'static [Scheme],
     /// The operations that are not tools. No argument or redirect may reach them.
     pub skipped: &'static [Skipped],
+    /// The `exclude` patterns, which a raw request must not match either.
+    pub excluded: &'static [&'static str],
+    /// Text that follows every result, or empty.
+    pub notice: &'static str,
+    /// The policy's defaults for [`run::OPTIONS`], as the words of flags.
+    pub defaults: &'static [(&'static str, &'static [&'static str])],
+    /// Who may call what. Without any, every caller may call everything.
+    pub access: &'static [Rule],
 }
 
 impl Table {
@@ -53,13 +69,11 @@ impl Table {
         definitions: &[],
         schemes: &[],
         skipped: &[],
+        excluded: &[],
+        notice: "",
+        defaults: &[],
+        access: &[],
     };
-
-    /// The JSON text of the shared schema with this name.
-    pub fn definition(&self, name: &str) -> Option<&'static str> {
-        let index = self.definitions.binary_search_by(|definition| definition.name.cmp(name)).ok()?;
-        Some(self.definitions[index].schema)
-    }
 }
 
 /// One operation: how it is shown to a model, and how its arguments become a request.
@@ -101,6 +115,10 @@ pub struct Tool {
     pub reply_headers: &'static [&'static str],
     /// The operation documents a redirect and no success, so a redirect is its result.
     pub redirects: bool,
+    /// The output schema as JSON text, or empty.
+    pub output_schema: &'static str,
+    /// What a policy changes about its calls and results.
+    pub curation: &'static Curation,
 }
 
 impl Tool {
@@ -124,7 +142,23 @@ impl Tool {
         security: &Security::UNSTATED,
         reply_headers: &[],
         redirects: false,
+        output_schema: "",
+        curation: &Curation::NONE,
     };
+
+    /// The method of a raw request tool, whose caller gives the method and the path.
+    pub const ANY_METHOD: &str = "*";
+
+    /// Whether a parameter is closed to callers, because the document or a policy settles it.
+    pub fn is_fixed(&self, param: &Param) -> bool {
+        param.constant.is_some() || self.curation.withheld.iter().any(|(path, _)| **path == [param.argument])
+    }
+
+    /// Whether the reply has, or may have, fields to pick.
+    pub fn may_reply_json(&self) -> bool {
+        self.method != "HEAD"
+            && (self.accept.is_empty() || self.accept.contains("json") || self.accept.contains("*/*"))
+    }
 }
 
 /// A schema that is stored once however many tools use it.
@@ -150,6 +184,14 @@ pub enum Reason {
     NotIncluded,
     /// An `exclude` pattern matches it.
     Excluded,
+    /// The policy says `enabled = false`.
+    Disabled,
+    /// The policy does not list it, and says `unlisted = "off"`.
+    Unlisted,
+    /// The document now gives it this risk, which is above the one that the policy has seen.
+    Riskier(Risk),
+    /// The document's `x-mcp` disables it.
+    Withheld,
 }
 
 impl std::fmt::Display for Reason {
@@ -158,6 +200,12 @@ impl std::fmt::Display for Reason {
             Self::Needs(risk) => write!(f, "needs allow = {risk}"),
             Self::NotIncluded => f.write_str("matches no include pattern"),
             Self::Excluded => f.write_str("matches an exclude pattern"),
+            Self::Disabled => f.write_str("is disabled in the policy"),
+            Self::Unlisted => f.write_str("is not listed in the policy; `oas-mcp refresh` adds it"),
+            Self::Riskier(risk) => {
+                write!(f, "has become {risk} since the policy saw it; run `oas-mcp refresh`")
+            }
+            Self::Withheld => f.write_str("is disabled by the document"),
         }
     }
 }

@@ -25,6 +25,15 @@ impl Risk {
         }
     }
 
+    /// The least risk of a request with this method.
+    pub fn of_method(method: &str) -> Self {
+        match method {
+            "GET" | "HEAD" | "OPTIONS" | "QUERY" => Self::Read,
+            "DELETE" => Self::Destructive,
+            _ => Self::Write,
+        }
+    }
+
     /// The risk that this word names.
     pub fn from_word(word: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|risk| risk.as_str() == word)
@@ -35,4 +44,39 @@ impl fmt::Display for Risk {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.as_str())
     }
+}
+
+/// What a known verb does, and whether it is as often a noun (`run`, `release`, `transfer`).
+pub fn verb(word: &str) -> Option<(Risk, bool)> {
+    Some(match word {
+        "get" | "list" | "read" | "fetch" | "find" | "retrieve" | "describe" | "show" | "lookup"
+        | "count" | "inspect" | "validate" | "compare" | "browse" | "exists" | "has" | "is" | "can" => {
+            (Risk::Read, false)
+        }
+        "search" | "query" | "check" | "view" | "download" | "export" | "info" | "watch" | "head"
+        | "preview" | "return" | "test" | "status" | "history" => (Risk::Read, true),
+
+        "create" | "add" | "update" | "modify" | "replace" | "upsert" | "insert" | "rename" | "publish"
+        | "unpublish" | "send" | "resend" | "submit" | "logout" | "logoff" | "signout" | "enable"
+        | "disable" | "activate" | "deactivate" | "restart" | "reboot" | "stop" | "resume" | "suspend"
+        | "cancel" | "abort" | "approve" | "reject" | "accept" | "assign" | "unassign" | "attach"
+        | "detach" | "associate" | "disassociate" | "allocate" | "register" | "subscribe" | "unsubscribe"
+        | "execute" | "invoke" | "unlock" | "unarchive" | "restore" | "regenerate" | "rotate" | "renew"
+        | "disconnect" | "provision" | "apply" | "save" | "unlink" | "unblock" | "unban" | "unfollow"
+        | "unassociate" | "withdraw" | "shutdown" | "reload" | "reindex" | "rerun" | "dismiss"
+        | "promote" | "demote" => (Risk::Write, false),
+        "set" | "put" | "post" | "patch" | "edit" | "run" | "start" | "open" | "close" | "push"
+        | "connect" | "exec" | "trigger" | "sync" | "import" | "upload" | "merge" | "move" | "copy"
+        | "clone" | "invite" | "lock" | "archive" | "transfer" | "deploy" | "install" | "upgrade"
+        | "launch" | "pause" | "retry" | "refresh" | "mark" | "toggle" | "grant" | "authorize"
+        | "confirm" | "purchase" | "pay" | "write" | "change" | "join" | "leave" | "ban" | "kick"
+        | "reset" | "release" | "rollback" | "request" | "bundle" | "monitor" | "unmonitor" | "advertise"
+        | "share" => (Risk::Write, true),
+
+        "delete" | "remove" | "destroy" | "purge" | "prune" | "revoke" | "terminate" | "uninstall"
+        | "erase" | "wipe" | "truncate" | "deregister" | "unregister" | "deprovision" | "kill"
+        | "expunge" | "evict" | "obliterate" => (Risk::Destructive, false),
+        "drop" | "clear" | "flush" | "discard" | "empty" | "nuke" => (Risk::Destructive, true),
+        _ => return None,
+    })
 }

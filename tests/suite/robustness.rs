@@ -76,7 +76,7 @@ fn mutated_documents_compile_or_are_refused() {
             };
             match document.pointer_mut(random.choice(&all[1..]).unwrap()).unwrap() {
                 Value::Object(members) if random.u8(..4) > 0 => {
-                    _ = members.insert((*random.choice(&keys).unwrap()).into(), value)
+                    _ = members.insert((*random.choice(&keys).unwrap()).into(), value);
                 }
                 target => *target = value,
             }

@@ -11,7 +11,7 @@ fn server(api: &Upstream, components: &str, form: Schemas) -> Server {
     let text = document(&format!(
         "paths: {{/x: {{post: {{operationId: op, requestBody: {body}}}}}}}\ncomponents:\n  schemas: {{{components}}}"
     ));
-    builder(&text.replace("$ref: ^", "$ref: '#/components/schemas/").replace("^", "'"), &[])
+    builder(&text.replace("$ref: ^", "$ref: '#/components/schemas/").replace('^', "'"), &[])
         .base_url(&api.url)
         .schemas(form)
         .build()

@@ -99,7 +99,8 @@ impl Scratch {
             &format!("#![deny(warnings)]\n#![forbid(unsafe_code)]\nmod api {{ {main} }}\n{print}"),
         );
         build.inspect(|build| {
-            scratch.write("build.rs", &format!("fn main() -> Result<(), oas_mcp_build::Error> {{ {build} }}"))
+            scratch
+                .write("build.rs", &format!("fn main() -> Result<(), oas_mcp_build::Error> {{ {build} }}"));
         });
         scratch
     }

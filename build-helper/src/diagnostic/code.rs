@@ -31,6 +31,7 @@ codes! {
         NotOpenApi = "not-openapi",
         Limit = "limit",
         Overlay = "overlay",
+        Policy = "policy",
         NoMatch = "no-match",
         NoTools = "no-tools",
         DanglingReference = "dangling-reference",

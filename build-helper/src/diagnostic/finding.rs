@@ -16,6 +16,8 @@ pub(crate) struct Finding {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Detail {
     pub label: String,
+    /// Its line may hold a secret, so it is not shown.
+    pub is_unquoted: bool,
     /// The references that led here, the nearest first.
     pub via: Vec<Place>,
     pub notes: Vec<String>,
@@ -43,6 +45,11 @@ impl Finding {
 
     pub fn label(mut self, label: impl Into<String>) -> Self {
         self.detail.label = label.into();
+        self
+    }
+
+    pub fn unquoted(mut self) -> Self {
+        self.detail.is_unquoted = true;
         self
     }
 
@@ -129,6 +136,11 @@ impl Report {
         {
             operations.push(operation.clone());
         }
+    }
+
+    /// For after the last stage, since it may change which findings are errors.
+    pub fn revise(&mut self, change: impl FnMut(Finding) -> Finding) {
+        self.findings = std::mem::take(&mut self.findings).into_iter().map(change).collect();
     }
 
     pub fn has_errors(&self) -> bool {

@@ -27,6 +27,7 @@ const MAX_MESSAGE_BYTES: usize = 1500;
 pub struct Diagnostic {
     code: Option<Code>,
     is_error: bool,
+    is_quoted: bool,
     message: String,
     excerpt: Option<Excerpt>,
     label: String,
@@ -50,7 +51,7 @@ impl Diagnostic {
         }
         let mut group = Group::with_title(title);
         match &self.excerpt {
-            Some(excerpt) if self.is_error => {
+            Some(excerpt) if self.is_quoted => {
                 let mark = AnnotationKind::Primary.span(excerpt.span.clone());
                 let mark = mark.label(Some(self.label.as_str()).filter(|label| !label.is_empty()));
                 let snippet = Snippet::source(&excerpt.text).path(&excerpt.file).line_start(excerpt.line);
@@ -67,7 +68,7 @@ impl Diagnostic {
             if colour { Renderer::styled() } else { Renderer::plain() }.term_width(200).render(&[group]);
         // The renderer sees only a window of a long line, and would give the column within that.
         match &self.excerpt {
-            Some(excerpt) if self.is_error => {
+            Some(excerpt) if self.is_quoted => {
                 text.replacen(&excerpt.position_in_window(), &excerpt.position(), 1)
             }
             _ => text,
@@ -97,6 +98,7 @@ impl Diagnostic {
         Self {
             code: Some(code),
             is_error,
+            is_quoted: is_error && !detail.is_unquoted,
             message: safe(&message),
             excerpt: place.map(|place| Excerpt::new(files, place)),
             label: safe(&detail.label),

@@ -1,8 +1,8 @@
 //! A table as one constant expression. Users pay for each token on every build, so defaults are left out.
 
 use oas_mcp_table::{
-    Body, BodyFormat, Definition, Encoding, Field, Location, Param, Reason, Risk, Scheme, SchemeKind,
-    Security, Segment, Skipped, Style, Table, Tool,
+    Body, BodyFormat, Curation, Definition, Encoding, Field, Fill, Location, Param, Reason, Risk, Rule,
+    Scheme, SchemeKind, Security, Segment, Skipped, Style, Table, Tool,
 };
 use proc_macro2::{Delimiter, Group, Ident, Literal, Punct, Spacing, Span, TokenStream};
 use quote::{TokenStreamExt, quote};
@@ -127,7 +127,11 @@ impl Constant for Table {
                 tools,
                 definitions,
                 schemes,
-                skipped
+                skipped,
+                excluded,
+                notice,
+                defaults,
+                access
             },
             Table::EMPTY,
             quote!(Table::EMPTY)
@@ -158,7 +162,9 @@ impl Constant for Tool {
                 accept,
                 security,
                 reply_headers,
-                redirects
+                redirects,
+                output_schema,
+                curation
             },
             Tool::DEFAULT,
             quote!(Tool::DEFAULT)
@@ -221,6 +227,45 @@ impl Constant for &Security {
     }
 }
 
+impl Constant for &Curation {
+    fn write(&self, out: &mut TokenStream) {
+        out.extend(quote!(&));
+        structure!(
+            out,
+            *self,
+            Curation {
+                withheld,
+                exactly_one,
+                pick,
+                image,
+                notice,
+                retries,
+                idempotent,
+                open_world,
+                only_adds
+            },
+            Curation::NONE,
+            quote!(Curation::NONE)
+        );
+    }
+}
+
+impl Constant for Fill {
+    fn write(&self, out: &mut TokenStream) {
+        match self {
+            Self::Hidden => out.extend(quote!(Fill::Hidden)),
+            Self::Constant(json) => call(out, quote!(Fill::Constant), &[json]),
+            Self::Variable(name) => call(out, quote!(Fill::Variable), &[name]),
+        }
+    }
+}
+
+impl Constant for Rule {
+    fn write(&self, out: &mut TokenStream) {
+        structure!(out, self, Rule { scope, role, allow, tools }, Rule::DEFAULT, quote!(Rule::DEFAULT));
+    }
+}
+
 impl Constant for Segment {
     fn write(&self, out: &mut TokenStream) {
         match self {
@@ -263,10 +308,13 @@ impl Constant for Skipped {
 
 impl Constant for Reason {
     fn write(&self, out: &mut TokenStream) {
-        if let Self::Needs(risk) = self {
-            return call(out, quote!(Reason::Needs), &[risk]);
+        match self {
+            Self::Needs(risk) => call(out, quote!(Reason::Needs), &[risk]),
+            Self::Riskier(risk) => call(out, quote!(Reason::Riskier), &[risk]),
+            _ => {
+                let variant = Ident::new(&format!("{self:?}"), Span::call_site());
+                out.extend(quote!(Reason::#variant));
+            }
         }
-        let variant = Ident::new(&format!("{self:?}"), Span::call_site());
-        out.extend(quote!(Reason::#variant));
     }
 }

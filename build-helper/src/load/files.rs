@@ -26,7 +26,7 @@ pub(crate) struct SourceFile {
 pub(crate) struct Files {
     /// What relative paths start from.
     folder: PathBuf,
-    files: FrozenVec<Box<SourceFile>>,
+    list: FrozenVec<Box<SourceFile>>,
     bytes: Cell<usize>,
     tally: Cell<Tally>,
     read: RefCell<Vec<PathBuf>>,
@@ -38,7 +38,7 @@ impl Files {
     }
 
     pub fn get(&self, file: u32) -> &SourceFile {
-        &self.files[file as usize]
+        &self.list[file as usize]
     }
 
     pub fn on_disk(&self, path: &Path) -> PathBuf {
@@ -96,14 +96,14 @@ impl Files {
                 format!("with `{name}`, the document is over {limit} MiB"),
             ));
         }
-        let file = u32::try_from(self.files.len()).ok().filter(|_| self.files.len() < MAX_FILES);
+        let file = u32::try_from(self.list.len()).ok().filter(|_| self.list.len() < MAX_FILES);
         let file = file
             .ok_or_else(|| Finding::new(Code::Limit, format!("the document has over {MAX_FILES} files")))?;
         self.bytes.set(self.bytes.get() + bytes.len());
 
         let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
         let fault = malformed.then(|| text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
-        self.files.push(Box::new(SourceFile { name, text: text.into_owned(), base }));
+        self.list.push(Box::new(SourceFile { name, text: text.into_owned(), base }));
         match fault {
             None => Ok(file),
             Some(offset) => Err(Finding::new(Code::Syntax, "this file is not UTF-8 text")

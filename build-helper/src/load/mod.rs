@@ -8,10 +8,10 @@ mod recognise;
 mod reference;
 mod scope;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub(crate) use files::{Files, display};
-pub(crate) use node::{Data, Node, NodeId, Place};
+pub(crate) use node::{Data, Map, Node, NodeId, Place};
 pub(crate) use recognise::Dialect;
 pub(crate) use reference::Document;
 use url::Url;
@@ -23,12 +23,19 @@ use crate::options::Options;
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub enum Source {
-    /// A file of JSON or YAML.
+    /// A file of JSON or YAML, or a policy file.
     File(PathBuf),
     /// JSON or YAML in memory, with a name for messages. It may refer to files only if `root` is set.
     Memory(String, Vec<u8>),
     /// What the caller fetched from this URL. Relative servers are resolved against it.
     Fetched(Url, Vec<u8>),
+}
+
+impl Source {
+    pub(crate) fn as_policy(&self) -> Option<&Path> {
+        let Self::File(path) = self else { return None };
+        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")).then_some(path)
+    }
 }
 
 pub(crate) fn load<'f>(
@@ -41,7 +48,7 @@ pub(crate) fn load<'f>(
     apply_overlays(files, &mut root, &options.overlay)?;
     let dialect = recognise::dialect(&root).map_err(|finding| vec![finding])?;
     let url = if let Source::Fetched(url, _) = source { Some(url.clone()) } else { None };
-    Document::new(files, root, dialect, base, url, options).map_err(|finding| vec![finding])
+    Document::new(files, root, dialect, base.as_deref(), url, options).map_err(|finding| vec![finding])
 }
 
 fn read_root(files: &Files, source: &Source, options: &Options) -> Result<(Node, Option<PathBuf>), Finding> {

@@ -67,7 +67,9 @@ impl<'n> Overlaid<'n> {
             }
             // From the back, so that no removal shifts a later one's index.
             matches.reverse();
-            matches.iter().for_each(|path| self.remove(path));
+            for path in &matches {
+                self.remove(path);
+            }
             return Ok(());
         }
         let update = match (action.as_map().and_then(|action| action.get("update")), action.get("copy")) {

@@ -58,11 +58,11 @@ impl<'f> Document<'f> {
         files: &'f Files,
         root: Node,
         dialect: Dialect,
-        base: Option<PathBuf>,
+        base: Option<&Path>,
         url: Option<Url>,
         options: &Options,
     ) -> Result<Self, Finding> {
-        let folder = base.as_deref().map(|base| options.root.as_deref().or(base.parent()).unwrap_or(base));
+        let folder = base.map(|base| options.root.as_deref().or(base.parent()).unwrap_or(base));
         let fence = folder.map(|folder| {
             let real = files.on_disk(folder).join(".").canonicalize().map_err(|error| {
                 Finding::new(Code::Unreadable, format!("cannot open the root `{}`: {error}", display(folder)))
@@ -70,7 +70,7 @@ impl<'f> Document<'f> {
             })?;
             Ok::<_, Finding>(Fence { written: tidy(folder), real })
         });
-        let (main, fence, base) = (Tree::new(root), fence.transpose()?, base.as_deref().map(tidy));
+        let (main, fence, base) = (Tree::new(root), fence.transpose()?, base.map(tidy));
         Ok(Self {
             files,
             dialect,

@@ -8,7 +8,11 @@ use crate::text::underscored;
 
 const LONGEST: usize = 64;
 
-pub(crate) fn is_argument_sign(sign: char) -> bool {
+pub(super) fn is_argument_name(name: &str) -> bool {
+    (1..=LONGEST).contains(&name.len()) && name.chars().all(is_argument_sign)
+}
+
+fn is_argument_sign(sign: char) -> bool {
     sign.is_ascii_alphanumeric() || matches!(sign, '_' | '.' | '-')
 }
 

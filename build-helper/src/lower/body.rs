@@ -45,13 +45,12 @@ impl<'d> Lowerer<'d> {
         let description = description.map(str::to_owned);
         let mut files = BTreeSet::new();
         match format {
-            BodyFormat::Json => {}
             BodyFormat::Form | BodyFormat::Multipart
                 if view.kinds().is_empty() && view.branches().is_empty() =>
             {
                 schema["type"] = "object".into();
             }
-            BodyFormat::Form => {}
+            BodyFormat::Json | BodyFormat::Form => {}
             BodyFormat::Multipart => {
                 schema = Files { definitions, encodings: &content.fields, found: &mut files }.within(&schema)
             }

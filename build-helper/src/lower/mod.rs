@@ -2,8 +2,14 @@
 
 mod argument_name;
 mod body;
+mod curate;
 mod inputs;
+mod output;
 mod path;
+mod raw;
+mod withhold;
+
+use std::collections::HashSet;
 
 use oas_mcp_table::{Body, Definition, Security, Skipped, Table, Tool};
 use serde_json::{Map, Value, json};
@@ -13,9 +19,10 @@ use crate::index::{Index, Operation};
 use crate::limits::MAX_TABLE_BYTES;
 use crate::load::{Document, Node};
 use crate::options::Options;
+use crate::policy::{Policy, fault, texts};
 use crate::resolve::{self, Requirement, SecuritySchemes, check_base_url, first_server};
 use crate::schema::{DESCRIPTION_BYTES, Definitions, Schemas};
-use crate::select::Choice;
+use crate::select::{Choice, Selection};
 use crate::text::{line, prose};
 
 /// Claude Code cuts a tool's description, and a server's instructions, at 2 KB.
@@ -35,13 +42,17 @@ struct Lowerer<'d> {
     base_url: Option<String>,
     /// The user gave `base_url`, which replaces every server in the document.
     ignores_servers: bool,
+    policy: &'d Policy,
+    /// The keys of the policy's `[arguments]` that some operation has.
+    used_rules: HashSet<&'d str>,
+    output_schemas: bool,
 }
 
 pub(crate) fn lower<'d>(
     document: &'d Document<'d>,
     index: &Index<'d>,
-    choices: &[Choice<'_, 'd>],
-    env_prefix: String,
+    selection: &Selection<'_, 'd>,
+    policy: &'d Policy,
     options: &Options,
     report: &mut Report,
 ) -> Lowered {
@@ -53,33 +64,23 @@ pub(crate) fn lower<'d>(
             .or_else(|| own_server(document, index.operations.first()?, report))
             .or_else(|| Some(document.url.as_ref()?.origin().ascii_serialization())),
     };
-    let security = SecuritySchemes::new(document, &index.operations, &env_prefix);
+    let security = SecuritySchemes::new(document, &index.operations, &selection.env_prefix);
     let ignores_servers = options.base_url.is_some();
-    let mut lowerer =
-        Lowerer { document, schemas: Schemas::new(document), security, base_url, ignores_servers };
-
-    let (mut tools, mut inputs, mut skipped, mut bytes) = (Vec::new(), Vec::new(), Vec::new(), 0);
-    for choice in choices {
-        let lowered = (choice.left_out.is_none() || options.audit).then(|| lowerer.tool(choice, report));
-        match (choice.left_out, lowered) {
-            (Some(reason), _) => {
-                skipped.push(Skipped(leak(&*choice.operation.method), leak(choice.operation.path), reason))
-            }
-            (None, lowered) => lowered.into_iter().for_each(|(tool, input)| {
-                bytes += tool.schema.len() + size_of_val(tool.params);
-                tools.push(tool);
-                inputs.push(input);
-            }),
-        }
-        if bytes > MAX_TABLE_BYTES {
-            report.add(Finding::new(
-                Code::Limit,
-                format!("the tools take more than {} MiB", MAX_TABLE_BYTES >> 20),
-            ));
-            break;
-        }
-    }
-    report.enter(None);
+    let mut lowerer = Lowerer {
+        document,
+        schemas: Schemas::new(document),
+        security,
+        base_url,
+        ignores_servers,
+        policy,
+        used_rules: HashSet::new(),
+        output_schemas: options.output_schemas == Some(true),
+    };
+    let (tools, inputs): (Vec<Tool>, Vec<Value>) =
+        lowerer.tools(selection, options.audit, report).into_iter().unzip();
+    let skipped = selection.choices.iter().filter_map(|choice| {
+        Some(Skipped(leak(&*choice.operation.method), leak(choice.operation.path), choice.left_out?))
+    });
 
     let definitions = lowerer.schemas.definitions;
     let shared = definitions.reached_from(&inputs).into_iter();
@@ -87,25 +88,97 @@ pub(crate) fn lower<'d>(
         .map(|shared| Definition { name: leak(&*shared.name), schema: leak(shared.schema.to_string()) });
     let info = root.get("info").and_then(|info| document.follow(info).ok());
     let about = |key: &str| info.and_then(|info| info.text_at(key)).unwrap_or_default();
+    let chosen = |key: &str| policy.get("server")?.text_at(key);
+    let words = |node: &Node| &*texts(node).into_iter().map(leak).collect::<Vec<_>>().leak();
+    let excluded = options.exclude.iter().filter(|_| !selection.raw.is_empty());
     let base_url = lowerer.base_url.unwrap_or_default();
     let is_elsewhere =
         |fetched: &url::Url| url::Url::parse(&base_url).is_ok_and(|base| base.origin() != fetched.origin());
     let table = Table {
-        title: leak(line(&about("title"), 120)),
+        title: leak(line(&chosen("name").unwrap_or(about("title")), 120)),
         version: leak(line(&about("version"), 60)),
-        instructions: leak(prose(&about("description"), PROSE_BYTES)),
-        env_prefix: leak(env_prefix),
+        instructions: leak(prose(&chosen("instructions").unwrap_or(about("description")), PROSE_BYTES)),
+        env_prefix: leak(&*selection.env_prefix),
         base_url_is_foreign: !ignores_servers && document.url.as_ref().is_some_and(is_elsewhere),
         base_url: leak(base_url),
         tools: tools.leak(),
         definitions: shared.collect::<Vec<_>>().leak(),
         schemes: lowerer.security.usable.leak(),
-        skipped: skipped.leak(),
+        skipped: skipped.collect::<Vec<_>>().leak(),
+        excluded: excluded.map(|pattern| leak(raw::for_any_value(pattern))).collect::<Vec<_>>().leak(),
+        notice: leak(prose(&chosen("notice").unwrap_or_default(), PROSE_BYTES)),
+        defaults: policy
+            .entries_at("run")
+            .map(|(name, value)| (leak(name), words(value)))
+            .collect::<Vec<_>>()
+            .leak(),
+        access: selection.access.clone().leak(),
     };
     Lowered { table, inputs, definitions }
 }
 
 impl<'d> Lowerer<'d> {
+    fn tools(
+        &mut self,
+        selection: &Selection<'_, 'd>,
+        audit: bool,
+        report: &mut Report,
+    ) -> Vec<(Tool, Value)> {
+        let (mut tools, mut bytes) = (Vec::new(), 0);
+        let mut keep = |(tool, schema): (Tool, Value)| {
+            let tool = Tool { schema: leak(schema.to_string()), ..tool };
+            bytes += tool.schema.len() + tool.output_schema.len() + size_of_val(tool.params);
+            tools.push((tool, schema));
+            bytes <= MAX_TABLE_BYTES
+        };
+        for choice in selection.choices.iter().filter(|choice| choice.left_out.is_none() || audit) {
+            let tool = self.tool(choice, report);
+            if choice.left_out.is_none() && !keep(tool) {
+                report.add(Finding::new(
+                    Code::Limit,
+                    format!("the tools take more than {} MiB", MAX_TABLE_BYTES >> 20),
+                ));
+                break;
+            }
+        }
+        report.enter(None);
+        for (name, risk) in &selection.raw {
+            let root = self.document.root();
+            let mut requirement = self.security.requirement(root, root, report);
+            if requirement.alternatives.is_empty() {
+                requirement = Requirement {
+                    alternatives: (0..self.security.usable.len())
+                        .map(|scheme| vec![(scheme, String::new())])
+                        .collect(),
+                    public: false,
+                };
+            }
+            keep(raw::tool(name, *risk, security(requirement, Vec::new())));
+        }
+        self.require_rules_used(selection, report);
+        tools
+    }
+
+    /// A misspelt rule would leave open the argument that it was meant to fill.
+    fn require_rules_used(&mut self, selection: &Selection<'_, 'd>, report: &mut Report) {
+        if report.has_errors() {
+            return;
+        }
+        let mut others = selection.choices.iter().filter(|choice| choice.left_out.is_some());
+        let mut ignored = Report::default();
+        for (key, rule) in self.policy.entries_at("arguments") {
+            while !self.used_rules.contains(key)
+                && let Some(choice) = others.next()
+            {
+                self.tool(choice, &mut ignored);
+            }
+            if !self.used_rules.contains(key) {
+                report.add(fault(rule, format!("no operation has an argument `{key}`")));
+            }
+        }
+    }
+
+    /// The tool, less the text of its input schema, and that schema.
     fn tool(&mut self, choice: &Choice<'_, 'd>, report: &mut Report) -> (Tool, Value) {
         let operation = choice.operation;
         report.enter(Some(operation.key()));
@@ -132,14 +205,16 @@ impl<'d> Lowerer<'d> {
         let deprecated = operation.node.is_set("deprecated");
         let tool = Tool {
             name: leak(&*choice.name),
-            title: leak(line(&prose_of(operation, "summary"), 120)),
+            title: leak(line(
+                &operation.extension.title.map_or_else(|| prose_of(operation, "summary"), String::from),
+                120,
+            )),
             description: leak(description(operation, deprecated)),
             method: leak(&*operation.method),
             path: leak(operation.path),
             tags: operation.tags.iter().take(16).map(|tag| leak(line(tag, 120))).collect::<Vec<_>>().leak(),
             risk: choice.risk,
             deprecated,
-            schema: leak(schema.to_string()),
             server: server.filter(|server| Some(server) != self.base_url.as_ref()).map_or("", leak),
             segments: inputs.segments.leak(),
             query: leak(inputs.query),
@@ -149,7 +224,22 @@ impl<'d> Lowerer<'d> {
             security: security(requirement, inputs.keys),
             reply_headers: resolved.replies.headers.into_iter().map(leak).collect::<Vec<_>>().leak(),
             redirects: resolved.replies.only_redirects,
+            ..Tool::DEFAULT
         };
+        let output = output::Output {
+            document: self.document,
+            schemas: resolved.replies.schemas,
+            may_be_json: tool.may_reply_json(),
+        };
+        let is_curated = choice.entry.is_some() || self.policy.get("arguments").is_some();
+        let (mut tool, schema) = if is_curated {
+            self.curate(choice.entry, (tool, schema), &output, report)
+        } else {
+            (tool, schema)
+        };
+        if self.output_schemas {
+            tool.output_schema = leak(output.schema());
+        }
         (tool, schema)
     }
 }
@@ -185,6 +275,9 @@ fn prose_of(operation: &Operation<'_>, key: &str) -> String {
 fn description(operation: &Operation<'_>, deprecated: bool) -> String {
     let (summary, details) = (prose_of(operation, "summary"), prose_of(operation, "description"));
     let text = match (summary.trim_end_matches('.'), details.as_str()) {
+        _ if operation.extension.description.is_some() => {
+            operation.extension.description.unwrap_or_default().to_owned()
+        }
         ("", "") => operation.key(),
         (_, "") => summary,
         (opening, _) if details.starts_with(opening) => details,

@@ -21,7 +21,7 @@ use crate::load::{Dialect, Document, Node};
 pub(crate) struct Resolved<'d> {
     pub parameters: Vec<Parameter<'d>>,
     pub body: Option<RequestBody<'d>>,
-    pub replies: Replies,
+    pub replies: Replies<'d>,
 }
 
 pub(crate) fn resolve<'d>(

@@ -7,14 +7,16 @@ use crate::load::{Document, Node};
 /// Enough for any real operation, and few enough for a server to take the Accept header.
 const MAX_LISTED: usize = 16;
 
-pub(crate) struct Replies {
+pub(crate) struct Replies<'d> {
+    /// Of each success that is JSON.
+    pub schemas: Vec<&'d Node>,
     /// The media types of a success, JSON first.
     pub accept: String,
     pub headers: Vec<String>,
     pub only_redirects: bool,
 }
 
-pub(super) fn replies(document: &Document<'_>, operation: &Operation<'_>) -> Replies {
+pub(super) fn replies<'d>(document: &'d Document<'_>, operation: &Operation<'d>) -> Replies<'d> {
     let responses = operation.node.get("responses").and_then(|responses| document.follow(responses).ok());
     let under = |class: char| {
         responses.into_iter().flat_map(Node::entries).filter(move |(code, _)| code.starts_with(class))
@@ -42,7 +44,13 @@ pub(super) fn replies(document: &Document<'_>, operation: &Operation<'_>) -> Rep
     let headers = successes.iter().flat_map(|response| response.entries_at("headers"));
     let headers =
         headers.map(|(name, _)| name.to_ascii_lowercase()).filter(|name| crate::lower::is_token(name));
+    let contents = successes.iter().flat_map(|response| response.entries_at("content"));
+    let contents =
+        contents.filter(|(key, _)| key.contains("json") || *key == "*/*").map(|(_, content)| content);
+    let schemas =
+        contents.chain(successes.iter().copied()).filter_map(|holder| holder.get("schema")).collect();
     Replies {
+        schemas,
         accept: distinct(types.iter().map(|media| media.as_str().to_owned())).join(", "),
         headers: distinct(headers),
         only_redirects,

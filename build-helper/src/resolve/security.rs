@@ -90,11 +90,12 @@ impl<'d> SecuritySchemes<'d> {
         let name = name.rsplit("/securitySchemes/").next().unwrap_or(name);
         self.usable.iter().position(|scheme| scheme.name == name).ok_or_else(|| {
             let unusable = self.unusable.iter().find(|(other, _)| *other == name);
-            unusable.map(|(_, finding)| finding.clone()).unwrap_or_else(|| {
+            let missing = || {
                 Finding::new(Code::Security, format!("there is no security scheme `{name}`; it is ignored"))
                     .at(node.place)
                     .suggest(nearest(name, self.usable.iter().map(|scheme| scheme.name)))
-            })
+            };
+            unusable.map_or_else(missing, |(_, finding)| finding.clone())
         })
     }
 

@@ -24,7 +24,7 @@ use crate::text::underscored;
 /// The bytes of a description inside a schema. VS Code cuts longer ones.
 pub(crate) const DESCRIPTION_BYTES: usize = 1024;
 /// The definition that describes a file. It is always the first.
-pub(crate) const FILE: &str = "UploadedFile";
+pub(crate) const FILE: &str = oas_mcp_table::FILE_DEFINITION;
 
 pub(crate) struct Definition {
     pub name: String,
@@ -72,7 +72,7 @@ impl Definitions {
         let number = self.list.len();
         let mut name = wanted.to_owned();
         if self.by_name.contains_key(&name) {
-            name = (number..)
+            name = (number..=2 * number)
                 .map(|n| format!("{wanted}_{n}"))
                 .find(|name| !self.by_name.contains_key(name))
                 .unwrap_or(name);

@@ -145,6 +145,45 @@ impl<'v> View<'v> {
         properties
     }
 
+    /// Each declaration of a property, in any branch too.
+    pub fn possible_properties(&self) -> Vec<(&'v str, &'v Value)> {
+        let own = self
+            .all("properties")
+            .filter_map(Value::as_object)
+            .flatten()
+            .map(|(name, schema)| (name.as_str(), schema));
+        let branches = self.all("anyOf").filter_map(Value::as_array).flatten();
+        own.chain(branches.flat_map(|branch| Self::of(branch, self.definitions).possible_properties()))
+            .collect()
+    }
+
+    /// Whether a value has a type, choice, bound and length that this allows. What is inside an object is not judged.
+    pub fn may_hold(&self, value: &Value) -> bool {
+        let (kinds, kind) = (self.kinds(), Kind::of(value));
+        let length = value.as_str().map(|text| text.chars().count()).or(value.as_array().map(Vec::len));
+        let length = length.map(Value::from).unwrap_or_default();
+        let keeps = |measure: &Value, keys: &[&str], holds: fn(&f64, &f64) -> bool| {
+            keys.iter()
+                .flat_map(|key| self.all(key))
+                .filter_map(Value::as_f64)
+                .all(|bound| measure.as_f64().is_none_or(|own| holds(&own, &bound)))
+        };
+        let inner = |schema: &'v Value| Self::of(schema, self.definitions);
+        (kinds.is_empty() || kinds.contains(&kind) || kind == Kind::Integer && kinds.contains(&Kind::Number))
+            && self.choices().is_none_or(|choices| choices.contains(value))
+            && keeps(value, &["minimum"], f64::ge)
+            && keeps(value, &["maximum"], f64::le)
+            && keeps(value, &["exclusiveMinimum"], f64::gt)
+            && keeps(value, &["exclusiveMaximum"], f64::lt)
+            && keeps(&length, &["minLength", "minItems"], f64::ge)
+            && keeps(&length, &["maxLength", "maxItems"], f64::le)
+            && self
+                .all("items")
+                .all(|items| value.as_array().into_iter().flatten().all(|item| inner(items).may_hold(item)))
+            && (self.branches().is_empty()
+                || self.branches().iter().any(|branch| inner(branch).may_hold(value)))
+    }
+
     pub fn required(&self) -> std::collections::HashSet<&'v str> {
         self.all("required").filter_map(Value::as_array).flatten().filter_map(Value::as_str).collect()
     }

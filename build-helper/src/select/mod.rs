@@ -1,23 +1,36 @@
 //! The third stage: which operations become tools, under which names and at which risk.
 
+mod filter;
+mod listed;
 mod name;
-mod pattern;
 
-use std::collections::BTreeSet;
-
-pub(crate) use name::Naming;
-use oas_mcp_table::{Reason, Risk};
-use pattern::{Pattern, Subject};
+use filter::Filter;
+pub(crate) use listed::operation_key;
+pub(crate) use name::{Naming, fnv1a};
+use oas_mcp_table::{Pattern, Reason, Risk, Rule, Subject, Tool};
 
 use crate::diagnostic::{Code, Finding, Report};
 use crate::index::{Index, Operation};
-use crate::load::Document;
+use crate::load::{Document, Node};
+use crate::lower::leak;
 use crate::options::Options;
-use crate::text::{count, nearest};
+use crate::policy::{Policy, fault, texts};
+use crate::text::count;
+
+#[derive(Default)]
+pub(crate) struct Selection<'i, 'd> {
+    pub choices: Vec<Choice<'i, 'd>>,
+    /// The name and risk of each raw request tool.
+    pub raw: Vec<(String, Risk)>,
+    pub access: Vec<Rule>,
+    pub env_prefix: String,
+}
 
 /// What becomes of one operation.
 pub(crate) struct Choice<'i, 'd> {
     pub operation: &'i Operation<'d>,
+    /// What the policy says about it.
+    pub entry: Option<&'d Node>,
     pub name: String,
     pub risk: Risk,
     /// Why it is not a tool, if it is not.
@@ -26,16 +39,21 @@ pub(crate) struct Choice<'i, 'd> {
 }
 
 pub(crate) fn select<'i, 'd>(
-    document: &Document<'_>,
     index: &'i Index<'d>,
     naming: &Naming,
+    policy: &'d Policy,
     options: &Options,
     report: &mut Report,
-) -> Vec<Choice<'i, 'd>> {
-    let names = naming.names(&index.operations);
-    let subjects: Vec<Subject<'_>> = (index.operations.iter().zip(&names))
-        .map(|(operation, name)| Subject {
-            names: [Some(&*name.tool), Some(&*name.plain), operation.id.as_deref()]
+) -> Selection<'i, 'd> {
+    let (names, entries) = (naming.names(&index.operations), listed::entries(index, policy, report));
+    let chosen: Vec<Option<String>> = (index.operations.iter().zip(&entries))
+        .map(|(operation, entry)| {
+            listed::chosen_name((*entry)?, operation.declaration.and(operation.id.as_deref()), naming, report)
+        })
+        .collect();
+    let subjects: Vec<Subject<'_>> = (index.operations.iter().zip(&names).zip(&chosen))
+        .map(|((operation, name), chosen)| Subject {
+            names: [chosen.as_deref(), Some(&*name.tool), Some(&*name.plain), operation.id.as_deref()]
                 .into_iter()
                 .flatten()
                 .collect(),
@@ -44,12 +62,22 @@ pub(crate) fn select<'i, 'd>(
             tags: operation.tags.iter().map(|tag| &**tag).collect(),
         })
         .collect();
+    let (allow, has_raw) = (options.allow.unwrap_or_default(), options.raw_requests == Some(true));
+    // A raw request can reach a path that no document lists, so a pattern may be there to exclude it.
+    let is_needed = |option: &str, pattern: &Pattern| {
+        index.broken.iter().any(|broken| pattern.covers(broken.path))
+            || has_raw && option == "exclude" && matches!(pattern, Pattern::Route(..) | Pattern::Regex(_))
+    };
     let [include, exclude, reads] =
-        [("include", &options.include), ("exclude", &options.exclude), ("reads", &options.reads)]
-            .map(|(option, patterns)| Filter::new(option, patterns, &subjects, index, report));
+        [("include", &options.include), ("exclude", &options.exclude), ("reads", &options.reads)].map(
+            |(option, patterns)| {
+                Filter::new(option, patterns, &subjects, &is_needed, &mut |finding| _ = report.add(finding))
+            },
+        );
 
     for broken in &index.broken {
-        let wanted = options.include.is_empty() || include.covers(broken.path);
+        let wanted =
+            (options.include.is_empty() || include.covers(broken.path)) && !policy.turns_unlisted_off();
         if options.audit || wanted && !exclude.covers(broken.path) {
             report.enter(Some(format!("* {}", broken.path)));
             report.add(broken.finding.clone());
@@ -57,94 +85,91 @@ pub(crate) fn select<'i, 'd>(
     }
     report.enter(None);
 
-    let choices: Vec<Choice<'_, '_>> = (index.operations.iter().zip(&names).enumerate())
-        .map(|(at, (operation, name))| {
-            let risk = if reads.matched[at] { Risk::Read } else { operation.risk };
-            let left_out = if exclude.matched[at] {
-                Some(Reason::Excluded)
-            } else if !options.include.is_empty() && !include.matched[at] {
-                Some(Reason::NotIncluded)
-            } else {
-                (risk > options.allow.unwrap_or_default()).then_some(Reason::Needs(risk))
+    let choices: Vec<Choice<'_, '_>> = (index.operations.iter().enumerate())
+        .map(|(at, operation)| {
+            let stated = entries[at].and_then(|entry| Risk::from_word(entry.str_at("risk")?));
+            let mut choice = Choice {
+                operation,
+                entry: entries[at],
+                name: chosen[at].clone().unwrap_or_else(|| names[at].tool.clone()),
+                risk: stated.unwrap_or(if reads.matched[at] { Risk::Read } else { operation.risk }),
+                left_out: None,
+                clashes_with: names[at]
+                    .clashes_with
+                    .filter(|_| chosen[at].is_none())
+                    .map(|other| &index.operations[other]),
             };
-            let clashes_with = name.clashes_with.map(|other| &index.operations[other]);
-            Choice { operation, name: name.tool.clone(), risk, left_out, clashes_with }
+            choice.left_out = (exclude.matched[at].then_some(Reason::Excluded))
+                .or((!options.include.is_empty() && !include.matched[at]).then_some(Reason::NotIncluded))
+                .or(listed::objection(&choice, policy))
+                .or((choice.risk > allow).then_some(Reason::Needs(choice.risk)));
+            choice
         })
         .collect();
-    if !report.has_errors() && choices.iter().all(|choice| choice.left_out.is_some()) {
-        report.add(no_tools(document, &choices));
+    listed::check(&choices, (!options.is_allow_given).then_some(allow), report);
+
+    let raw = Risk::ALL.into_iter().filter(|risk| has_raw && *risk <= allow);
+    let raw: Vec<_> = raw.map(|risk| (naming.raw(risk), risk)).collect();
+    for (name, _) in raw
+        .iter()
+        .filter(|(name, _)| choices.iter().any(|choice| choice.left_out.is_none() && choice.name == *name))
+    {
+        report.add(
+            Finding::new(
+                Code::Option,
+                format!("an operation is called `{name}`, as a raw request tool is; rename it in a policy"),
+            )
+            .about("raw_requests", ""),
+        );
     }
-    choices
+    let access = access(policy, subjects, &choices, &raw, report);
+    Selection { choices, raw, access, env_prefix: naming.env_prefix() }
 }
 
-/// The patterns of one option, and which operations any of them matches.
-struct Filter {
-    patterns: Vec<Pattern>,
-    matched: Vec<bool>,
+/// The policy's access rules, with their patterns turned into the names of tools.
+fn access<'s>(
+    policy: &Policy,
+    mut subjects: Vec<Subject<'s>>,
+    choices: &[Choice<'_, '_>],
+    raw: &'s [(String, Risk)],
+    report: &mut Report,
+) -> Vec<Rule> {
+    subjects.extend(raw.iter().map(|(name, _)| Subject {
+        names: vec![name],
+        method: Tool::ANY_METHOD,
+        path: "",
+        tags: Vec::new(),
+    }));
+    let names = choices
+        .iter()
+        .map(|choice| choice.left_out.is_none().then_some(&choice.name))
+        .chain(raw.iter().map(|(name, _)| Some(name)));
+    let rules = policy.get("access").into_iter().flat_map(Node::children).map(|rule| {
+        let [scope, role] = ["scope", "role"].map(|key| rule.str_at(key).map_or("", leak));
+        if scope.is_empty() == role.is_empty() || !Rule::is_scope(scope) {
+            report.add(fault(rule, "a rule needs either one `scope` or one `role`"));
+        }
+        let tools = rule.get("tools").map(|written| {
+            let filter = Filter::new("tools", &texts(written), &subjects, &|_, _| false, &mut |finding| {
+                _ = report.add(finding.at(written.place))
+            });
+            let matched =
+                names.clone().zip(filter.matched).filter_map(|(name, matched)| name.filter(|_| matched));
+            &*matched.map(|name| leak(&**name)).collect::<Vec<_>>().leak()
+        });
+        Rule { scope, role, allow: rule.str_at("allow").and_then(Risk::from_word).unwrap_or_default(), tools }
+    });
+    rules.collect()
 }
 
-impl Filter {
-    fn new(
-        option: &str,
-        texts: &[String],
-        subjects: &[Subject<'_>],
-        index: &Index<'_>,
-        report: &mut Report,
-    ) -> Self {
-        let mut filter = Self { patterns: Vec::new(), matched: vec![false; subjects.len()] };
-        for text in texts {
-            match Pattern::parse(text) {
-                Ok(pattern) => {
-                    let mut used = index.broken.iter().any(|broken| pattern.covers(broken.path));
-                    for (matched, _) in
-                        filter.matched.iter_mut().zip(subjects).filter(|(_, s)| pattern.matches(s))
-                    {
-                        (*matched, used) = (true, true);
-                    }
-                    if !used {
-                        report.add(no_match(option, text, &pattern, subjects).about(option, text));
-                    }
-                    filter.patterns.push(pattern);
-                }
-                Err(finding) => _ = report.add(finding.about(option, text)),
-            }
+impl Selection<'_, '_> {
+    pub fn require_tools(&self, document: &Document<'_>, report: &mut Report) {
+        if !report.has_errors()
+            && self.raw.is_empty()
+            && self.choices.iter().all(|choice| choice.left_out.is_some())
+        {
+            report.add(no_tools(document, &self.choices));
         }
-        filter
-    }
-
-    fn covers(&self, path: &str) -> bool {
-        self.patterns.iter().any(|pattern| pattern.covers(path))
-    }
-}
-
-fn no_match(option: &str, text: &str, pattern: &Pattern, subjects: &[Subject<'_>]) -> Finding {
-    const TAGS_SHOWN: usize = 12;
-    let finding =
-        Finding::new(Code::NoMatch, format!("the `{option}` pattern `{text}` matches no operation"));
-    let tags: BTreeSet<&str> = subjects.iter().flat_map(|subject| subject.tags.iter().copied()).collect();
-    let near_tag = |wanted: &str| nearest(wanted, tags.iter().copied()).map(|tag| format!("tag:{tag}"));
-    let near = match pattern {
-        Pattern::Tag(_) => near_tag(text.trim_start_matches("tag:")),
-        Pattern::Route { .. } => {
-            let routes: Vec<String> = subjects.iter().map(|s| format!("{} {}", s.method, s.path)).collect();
-            nearest(text, routes.iter().map(String::as_str).chain(subjects.iter().map(|s| s.path)))
-                .map(str::to_owned)
-        }
-        Pattern::Name(_) | Pattern::Regex(_) => {
-            let names = subjects.iter().flat_map(|subject| subject.names.iter().copied());
-            nearest(text, names).map(str::to_owned).or_else(|| near_tag(text))
-        }
-    };
-    match (near, pattern) {
-        (Some(near), _) => finding.suggest(Some(&near)),
-        (None, Pattern::Tag(_)) if tags.is_empty() => finding.help("no operation of this document has a tag"),
-        (None, Pattern::Tag(_)) => {
-            let shown: Vec<&str> = tags.iter().copied().take(TAGS_SHOWN).collect();
-            let more = if tags.len() > TAGS_SHOWN { ", …" } else { "" };
-            finding.help(format!("the tags are {}{more}", shown.join(", ")))
-        }
-        (None, _) => finding
-            .help("a pattern is a tool's name, `tag:NAME`, `METHOD /path` or `re:REGEX`; `*` is any text"),
     }
 }
 
@@ -167,6 +192,10 @@ fn no_tools(document: &Document<'_>, choices: &[Choice<'_, '_>]) -> Finding {
     }
     if reachable > 0 {
         finding = finding.help("if some only read despite their method, name them in `reads`");
+    }
+    let by_policy = with(Reason::Disabled) + with(Reason::Unlisted) + with(Reason::Withheld);
+    if by_policy > 0 {
+        finding = finding.help(format!("`enabled = true` in a policy would add up to {by_policy}"));
     }
     if with(Reason::Excluded) > 0 {
         finding = finding.help(format!("a narrower `exclude` would free up to {}", with(Reason::Excluded)));

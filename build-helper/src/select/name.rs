@@ -50,6 +50,15 @@ impl Naming {
         format!("OAS_MCP_{}", self.prefix.to_ascii_uppercase())
     }
 
+    /// `None` if that would be too long.
+    pub fn with_prefix(&self, name: &str) -> Option<String> {
+        Some(format!("{}{name}", self.prefix)).filter(|name| name.len() <= self.longest)
+    }
+
+    pub fn raw(&self, risk: oas_mcp_table::Risk) -> String {
+        format!("{}raw_{risk}", self.prefix)
+    }
+
     pub fn names(&self, operations: &[Operation<'_>]) -> Vec<Name> {
         let mut names: Vec<Name> =
             operations.iter().map(plain_name).map(|plain| self.prefixed(plain)).collect();
@@ -97,7 +106,7 @@ pub(crate) fn is_tool_name(name: &str) -> bool {
 
 fn plain_name(operation: &Operation<'_>) -> String {
     let tidy = |text: &str| underscored(text, is_name_sign).trim_matches('_').to_owned();
-    (operation.id.as_deref().map(tidy).filter(|name| !name.is_empty()))
+    (operation.extension.name.or(operation.id.as_deref()).map(tidy).filter(|name| !name.is_empty()))
         .unwrap_or_else(|| tidy(&format!("{} {}", operation.method.to_ascii_lowercase(), operation.path)))
 }
 

@@ -11,6 +11,7 @@ fn main() -> std::process::ExitCode {
     mcp::main(api::server().service(rest::router()))
 }
 
+#[cfg(test)]
 #[tokio::test]
 async fn the_generated_tool_reaches_the_handler() {
     let server = api::server().service(rest::router()).build().unwrap();

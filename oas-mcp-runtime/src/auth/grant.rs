@@ -15,7 +15,10 @@ pub(super) enum Origin {
     Forwarded,
     Scheme,
     Configured,
+    /// In the call's own arguments, or from the app's provider.
     Provided,
+    #[cfg(feature = "oauth")]
+    Exchanged,
 }
 
 #[derive(Debug)]
@@ -31,8 +34,8 @@ pub(crate) struct Grant {
     placed: Vec<Placed>,
     /// The secrets that are this call's own, and so unknown to the API's redactor.
     pub(super) secrets: Vec<SecretString>,
-    /// The tokens that were fetched for it, with the index of each one's scheme.
-    pub(super) tickets: Vec<(usize, Origin, Ticket)>,
+    /// The tokens that were fetched for it.
+    pub(super) tickets: Vec<(Origin, Ticket)>,
     /// Where the credentials that are sent come from, for the advice on a 401.
     pub sources: Vec<String>,
 }

@@ -1,13 +1,16 @@
 //! Chooses the credentials of each call.
 
 mod credentials;
+#[cfg(feature = "oauth")]
+mod exchange;
 mod grant;
+mod setup;
 mod tokens;
 
 use std::sync::Arc;
 
 pub use credentials::Credentials;
-use credentials::{Key, Keys, header_name};
+use credentials::{Key, Keys};
 use futures_util::future::BoxFuture;
 pub(crate) use grant::Grant;
 use grant::{Origin, place_of};
@@ -19,13 +22,15 @@ use url::Url;
 
 use crate::address::Address;
 use crate::api::Api;
-use crate::settings::{ApiSettings, ServerSettings, Source, variable};
+use crate::extras::Extras;
 use crate::shape::Redactor;
-use crate::{Caller, Error, Failure, FailureKind};
+use crate::{Caller, Failure, FailureKind};
 
 pub(crate) type Provider =
     dyn Fn(&'static Tool, Caller) -> BoxFuture<'static, Result<Credentials, Failure>> + Send + Sync;
 
+#[cfg(feature = "cli")]
+pub(crate) const MASK: &str = "REDACTED";
 const BEARER: SchemeKind = SchemeKind::Authorization("Bearer");
 
 pub(crate) struct Auth {
@@ -36,74 +41,16 @@ pub(crate) struct Auth {
     forwarded: Vec<HeaderName>,
     /// The variables that the user named, for the advice on a 401.
     variables: Vec<String>,
+    /// By their variables, the secrets with which a policy fills arguments.
+    filling: std::collections::HashMap<&'static str, secrecy::SecretString>,
+    #[cfg(feature = "oauth")]
+    exchange: Option<exchange::Exchange>,
     provider: Option<Arc<Provider>>,
     tokens: Tokens,
     redactor: Redactor,
 }
 
 impl Auth {
-    pub fn new(
-        table: &'static Table,
-        settings: &ApiSettings,
-        server: &ServerSettings,
-        address: &Address,
-        provider: Option<Arc<Provider>>,
-    ) -> Result<Self, Error> {
-        let mut variables = Vec::new();
-        let mut read = |name: &String| {
-            variables.push(name.clone());
-            variable(name)?.ok_or_else(|| {
-                Error::new(format!("the variable {name} should hold a credential, but it is not set"))
-            })
-        };
-        let mut credentials = settings.credentials.clone();
-        if let Some(name) = &settings.bearer_env {
-            credentials = credentials.bearer(read(name)?);
-        }
-        let mut plain = Vec::new();
-        for (at, (name, source)) in settings.headers.iter().enumerate() {
-            match source {
-                _ if settings.headers[at + 1..].iter().any(|(later, _)| later.eq_ignore_ascii_case(name)) => {
-                }
-                Source::Variable(variable) => credentials = credentials.header(name, read(variable)?),
-                Source::Literal(value)
-                    if is_secret_header(name, table) || value.expose_secret().contains(char::is_control) =>
-                {
-                    credentials = credentials.header(name, value.expose_secret());
-                }
-                Source::Literal(value) => {
-                    plain.push((header_name(name).map_err(Error::new)?, value.expose_secret().to_owned()))
-                }
-            }
-        }
-        let fixed = Keys::new(&credentials, table).map_err(Error::new)?;
-        let forwarded = settings
-            .forward_headers
-            .iter()
-            .map(|name| forwardable(name, server))
-            .collect::<Result<Vec<_>, _>>()?;
-
-        let sends_something = fixed.secrets().next().is_some()
-            || provider.is_some()
-            || !forwarded.is_empty()
-            || !plain.is_empty();
-        if sends_something && address.is_unvouched(table) {
-            return Err(Error::new(format!(
-                "the document was fetched from one origin and names another, {}, which would get your credentials; \
-                 if you trust it, start with {}",
-                address.base.origin().ascii_serialization(),
-                address.flag_for(&address.base),
-            )));
-        }
-        for (scheme, _) in
-            fixed.schemes.iter().filter(|(scheme, _)| matches!(fixed.scheme(*scheme), Some(Key::Client(_))))
-        {
-            token_endpoint(table.schemes[*scheme].kind, address).map_err(Error::new)?;
-        }
-        let redactor = Redactor::default().with(fixed.secrets().chain(&server.token));
-        Ok(Self { table, fixed, plain, forwarded, variables, provider, tokens: Tokens::default(), redactor })
-    }
-
     /// Whether a configured or forwarded header has this name.
     pub fn fills(&self, header: &str) -> bool {
         let names =
@@ -122,6 +69,7 @@ impl Auth {
                 tool.security.alternatives.iter().any(|all| all.iter().any(|(other, _)| other == index))
             };
             self.provider.is_none()
+                && !self.exchanges()
                 && self.fixed.scheme(*index).is_none()
                 && !is_filled
                 && self.table.tools.iter().any(asks)
@@ -129,17 +77,47 @@ impl Auth {
         self.table.schemes.iter().enumerate().filter(is_missing).map(|(_, scheme)| scheme)
     }
 
-    pub async fn grant(&self, api: &Api, tool: &'static Tool, caller: &Caller) -> Result<Grant, Failure> {
-        let refused = |fault: String| {
-            Failure::of(FailureKind::Credentials, format!("Nothing was sent, because {fault}."))
-        };
-        let provided = match &self.provider {
-            Some(provider) => {
-                Keys::new(&provider(tool, caller.clone()).await?, self.table).map_err(refused)?
+    fn exchanges(&self) -> bool {
+        #[cfg(feature = "oauth")]
+        return self.exchange.is_some();
+        #[cfg(not(feature = "oauth"))]
+        false
+    }
+
+    /// The secret in a variable that a policy names.
+    pub fn secret(&self, variable: &str) -> &str {
+        self.filling[variable].expose_secret()
+    }
+
+    /// The credentials in a call's own arguments. Its headers that are no secret go straight into the grant.
+    fn per_call(&self, extras: &Extras, grant: &mut Grant) -> Credentials {
+        let mut credentials = Credentials::new();
+        for (name, value) in &extras.headers {
+            if is_secret_header(name, self.table) {
+                credentials = credentials.header(name, value);
+            } else {
+                grant.put(Origin::Provided, (Location::Header, name), value.clone());
             }
-            None => Keys::default(),
-        };
+        }
+        extras
+            .credentials
+            .iter()
+            .fold(credentials, |credentials, (scheme, value)| credentials.scheme(scheme, value))
+    }
+
+    pub async fn grant(
+        &self,
+        api: &Api,
+        tool: &'static Tool,
+        caller: &Caller,
+        extras: &Extras,
+    ) -> Result<Grant, Failure> {
         let mut grant = Grant::default();
+        let mut own = self.per_call(extras, &mut grant);
+        if let Some(provider) = &self.provider {
+            own.extend(provider(tool, caller.clone()).await?);
+        }
+        let provided = Keys::new(&own, self.table).map_err(refused)?;
         grant.secrets.extend(provided.secrets().cloned());
         for (name, value) in
             self.forwarded.iter().filter_map(|name| Some((name, caller.header(name.as_str())?)))
@@ -152,7 +130,21 @@ impl Auth {
         }
         self.put_headers(&mut grant, tool, &provided, &|secret| secret);
 
-        for (index, scopes, origin, key) in self.choose(tool, &grant, &provided) {
+        #[cfg(feature = "oauth")]
+        if let Some(exchange) = &self.exchange {
+            if !tool.security.public {
+                self.redeem(api, &mut grant, (Origin::Exchanged, exchange.order(caller).await?)).await?;
+                grant.sources = vec!["the token exchange".to_owned()];
+            }
+            if grant.tickets.iter().any(|(_, ticket)| caller.is_own_token(ticket.token.expose_secret())) {
+                return Err(refused("the issuer gave the caller's own token back".to_owned()));
+            }
+        }
+        let is_open = |(index, ..): &(usize, &str, Origin, &Key)| {
+            !self.exchanges()
+                || !place_of(self.table.schemes[*index].kind).1.eq_ignore_ascii_case("authorization")
+        };
+        for (index, scopes, origin, key) in self.choose(tool, &grant, &provided).into_iter().filter(is_open) {
             let scheme = &self.table.schemes[index];
             match key {
                 Key::Ready(secret) => grant.put_scheme(origin, scheme.kind, secret.expose_secret()),
@@ -161,7 +153,7 @@ impl Auth {
                     let form =
                         vec![("grant_type", "client_credentials".to_owned()), ("scope", scopes.to_owned())];
                     let order = Order { endpoint, client: client.expose_secret().to_owned(), form };
-                    self.redeem(api, &mut grant, (index, origin, order)).await?;
+                    self.redeem(api, &mut grant, (origin, order)).await?;
                 }
             }
             let suffix = if matches!(key, Key::Client(_)) { "_CLIENT" } else { "" };
@@ -186,7 +178,7 @@ impl Auth {
             match origin {
                 _ if bearer.is_none() && keys.headers.is_empty() => {}
                 Origin::Configured if !self.variables.is_empty() => {
-                    grant.sources.extend_from_slice(&self.variables)
+                    grant.sources.extend_from_slice(&self.variables);
                 }
                 _ => grant.sources.push("the server's configuration".to_owned()),
             }
@@ -223,46 +215,54 @@ impl Auth {
         &self,
         api: &Api,
         grant: &mut Grant,
-        (index, origin, order): (usize, Origin, Order),
+        (origin, order): (Origin, Order),
     ) -> Result<(), Failure> {
+        let upstream = &api.upstream;
+        // The API's client may carry the app's own headers, which are not for the issuer.
+        #[cfg(feature = "oauth")]
+        let upstream = self
+            .exchange
+            .as_ref()
+            .filter(|_| origin == Origin::Exchanged)
+            .map_or(upstream, |exchange| &exchange.issuer.upstream);
         let ticket = self
             .tokens
-            .get(order, &api.upstream)
+            .get(order, upstream)
             .await
             .map_err(|failure| self.redactor(grant).failure(failure))?;
         grant.put_scheme(origin, BEARER, ticket.token.expose_secret());
         grant.secrets.push(ticket.token.clone());
-        grant.tickets.push((index, origin, ticket));
+        grant.tickets.push((origin, ticket));
         Ok(())
     }
 
     /// Forgets the fetched tokens that the API refused, so that the next call gets new ones.
     pub async fn forget(&self, grant: &Grant) {
-        for (.., ticket) in &grant.tickets {
+        for (_, ticket) in &grant.tickets {
             self.tokens.forget(ticket).await;
         }
     }
 
     pub async fn renew(&self, api: &Api, grant: &mut Grant) -> Result<(), Failure> {
-        for (index, origin, ticket) in std::mem::take(&mut grant.tickets) {
-            self.redeem(api, grant, (index, origin, ticket.order)).await?;
+        for (origin, ticket) in std::mem::take(&mut grant.tickets) {
+            self.redeem(api, grant, (origin, ticket.order)).await?;
         }
         Ok(())
     }
 
     /// A grant that shows where credentials would go, and holds none.
     #[cfg(feature = "cli")]
-    pub fn masked(&self, tool: &Tool) -> Grant {
-        const MASK: &str = "REDACTED";
-        let (mut grant, none) = (Grant::default(), Keys::default());
-        self.put_headers(&mut grant, tool, &none, &|_| MASK);
-        for (index, _, origin, _) in self.choose(tool, &grant, &none) {
+    pub fn masked(&self, tool: &Tool, extras: &Extras) -> Result<Grant, Failure> {
+        let mut grant = Grant::default();
+        let own = Keys::new(&self.per_call(extras, &mut grant), self.table).map_err(refused)?;
+        self.put_headers(&mut grant, tool, &own, &|_| MASK);
+        for (index, _, origin, _) in self.choose(tool, &grant, &own) {
             match self.table.schemes[index].kind {
                 SchemeKind::Basic => grant.put_scheme(origin, SchemeKind::Authorization("Basic"), MASK),
                 kind => grant.put_scheme(origin, kind, MASK),
             }
         }
-        grant
+        Ok(grant)
     }
 
     pub fn redactor(&self, grant: &Grant) -> Redactor {
@@ -270,26 +270,14 @@ impl Auth {
     }
 }
 
-fn is_secret_header(name: &str, table: &Table) -> bool {
-    const TELLING: [&str; 9] =
-        ["auth", "cookie", "key", "token", "secret", "pass", "session", "signature", "credential"];
-    let name = name.to_ascii_lowercase();
-    TELLING.iter().any(|word| name.contains(word))
-        || table.schemes.iter().any(|scheme| place_of(scheme.kind).1.eq_ignore_ascii_case(&name))
+#[expect(clippy::needless_pass_by_value, reason = "it is given to `map_err`")]
+fn refused(fault: String) -> Failure {
+    Failure::of(FailureKind::Credentials, format!("Nothing was sent, because {fault}."))
 }
 
-fn forwardable(name: &str, server: &ServerSettings) -> Result<HeaderName, Error> {
-    let name = header_name(name).map_err(Error::new)?;
-    match name.as_str() {
-        "authorization" if server.authenticates_callers() => Err(Error::new(
-            "--forward-header Authorization would hand the API the token by which callers authenticate to this \
-             server; have them send the API's credential in another header",
-        )),
-        "host" | "content-type" | "accept" | "accept-encoding" | "proxy-authorization" => Err(Error::new(
-            format!("the header {name} is about the request to this server, so it cannot be forwarded"),
-        )),
-        _ => Ok(name),
-    }
+fn is_secret_header(name: &str, table: &Table) -> bool {
+    oas_mcp_table::run::suggests_secret(name)
+        || table.schemes.iter().any(|scheme| place_of(scheme.kind).1.eq_ignore_ascii_case(name))
 }
 
 fn token_endpoint(kind: SchemeKind, address: &Address) -> Result<Url, String> {

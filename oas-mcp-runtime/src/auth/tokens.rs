@@ -102,7 +102,7 @@ async fn fetch(order: &Order, upstream: &Upstream) -> Result<(SecretString, Dura
         // Only the code is shown: a description is free text, and a cut could split an echoed secret.
         let code = reply["error"].as_str().filter(|code| code.len() <= 64).unwrap_or("no access_token");
         return Err(failed(&format!(
-            "it answered {} ({}); check the client's id and secret",
+            "it answered {} ({}); check the client's id and secret, and what it may ask for",
             status.as_u16(),
             abridged(code, 64)
         )));

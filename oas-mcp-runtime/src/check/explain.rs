@@ -108,7 +108,7 @@ impl Explainer<'_> {
                 );
             }
             (Some((step, rest)), _) => {
-                self.descend(error, rest, &value[step], &guide.member(step), &Place::Member(place, step))
+                self.descend(error, rest, &value[step], &guide.member(step), &Place::Member(place, step));
             }
             (None, _) => self.describe(error, value, &guide, place),
         }

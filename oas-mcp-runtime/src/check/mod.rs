@@ -68,7 +68,8 @@ impl Checker {
                 return Err(explain::failure(&faults));
             }
         }
-        Ok(if let Value::Object(arguments) = arguments { arguments } else { Object::new() })
+        let arguments = if let Value::Object(arguments) = arguments { arguments } else { Object::new() };
+        crate::curated::check(self.tool.curation, &arguments).map(|()| arguments)
     }
 
     /// Models write null for what they mean to leave out. Only a required body can be null itself.

@@ -1,15 +1,14 @@
 //! The subcommand `call`.
 
-use std::fmt::Write as _;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::ArgMatches;
 
-use super::{block_on, print, visible};
-use crate::encode::Request;
+use super::{block_on, print};
+use crate::text::visible;
 use crate::typed::Object;
-use crate::{Caller, Content, Error, Reply, Server};
+use crate::{Caller, Content, Error, Image, Reply, Server};
 
 pub(super) fn call(server: Server, matches: &ArgMatches) -> Result<ExitCode, Error> {
     let tool = matches.get_one::<String>("tool").map_or("", String::as_str);
@@ -22,26 +21,12 @@ pub(super) fn call(server: Server, matches: &ArgMatches) -> Result<ExitCode, Err
         Error::new(format!("the arguments must be a JSON object, such as '{{\"id\": 7}}': {error}"))
     })?;
     let outcome = if matches.get_flag("dry-run") {
-        server
-            .entry(tool)
-            .and_then(|entry| crate::call::preview(entry, arguments))
-            .map(|request| print(shown(&request).as_bytes()))
+        block_on(false, server.preview(tool, arguments))?.map(|request| print(request.as_bytes()))
     } else {
         block_on(false, async move { server.call_json(tool, arguments, Caller::default()).await })?
             .map(|reply| output(&reply))
     };
     outcome.map_err(|failure| Error::new(failure.message))
-}
-
-fn shown(Request { method, url, headers, body }: &Request) -> String {
-    let mut text = format!("{method} {url}\n");
-    for (name, value) in headers {
-        _ = writeln!(text, "{name}: {}", String::from_utf8_lossy(value.as_bytes()));
-    }
-    if !body.is_empty() {
-        _ = writeln!(text, "\n{}", String::from_utf8_lossy(body));
-    }
-    visible(&text)
 }
 
 /// The body goes to standard output and all else to standard error, so that a pipe gets the body alone.
@@ -58,6 +43,9 @@ fn output(reply: &Reply) -> ExitCode {
         }
         (_, None) => ExitCode::SUCCESS,
     };
+    for Image { media_type, data, .. } in &reply.images {
+        _ = writeln!(io::stderr(), "With it comes an image: {} bytes of {media_type}.", data.len());
+    }
     if !reply.trailer().is_empty() {
         _ = writeln!(io::stderr(), "{}", visible(&reply.trailer()));
     }

@@ -8,8 +8,9 @@ use clap::ArgMatches;
 use oas_mcp_table::{Skipped, Tool};
 use serde_json::{Value, json};
 
-use super::{print, visible};
+use super::print;
 use crate::schema::{Library, listed};
+use crate::text::visible;
 use crate::{Error, ServerBuilder};
 
 /// A rule of thumb for JSON in English. Tokenisers differ, so no exact count is possible.
@@ -19,9 +20,11 @@ pub(super) fn list(builder: ServerBuilder, matches: &ArgMatches) -> Result<ExitC
     let builder = builder.layered()?;
     let mut tools = Vec::new();
     for api in &builder.apis {
-        let library = Library::new(api.table);
+        let library = Library::new(api.table, api.settings.upload_dir.is_some());
         tools.extend(api.table.tools.iter().map(|tool| {
-            let (_, schema_bytes) = listed(&library, tool, &[], builder.settings.schemas);
+            let (mut schema, bytes) = listed(&library, tool, &[], builder.settings.schemas);
+            let schema_bytes =
+                bytes + crate::extras::describe(&mut schema, tool, &api.settings) + tool.output_schema.len();
             (tool, (tool.name.len() + tool.description.len() + schema_bytes).div_ceil(BYTES_PER_TOKEN))
         }));
     }

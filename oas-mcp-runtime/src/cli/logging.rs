@@ -8,11 +8,17 @@ use tracing_subscriber::layer::SubscriberExt;
 use crate::Error;
 use crate::settings::variable;
 
-pub(super) fn flags() -> [Arg; 1] {
-    [Arg::new("log")
-        .long("log")
-        .value_name("LEVEL")
-        .help("off, error, warn, info (a line for each call) or debug [default: warn]")]
+pub(super) fn flags() -> [Arg; 2] {
+    [
+        Arg::new("log")
+            .long("log")
+            .value_name("LEVEL")
+            .help("off, error, warn, info (a line for each call) or debug [default: warn]"),
+        Arg::new("log-format")
+            .long("log-format")
+            .value_name("FORMAT")
+            .help("text, or json, which also makes the default level info [default: text]"),
+    ]
 }
 
 pub(super) fn install(matches: &ArgMatches) -> Result<(), Error> {
@@ -31,7 +37,17 @@ pub(super) fn install(matches: &ArgMatches) -> Result<(), Error> {
                 .or(targets.default_level())
         },
     );
-    let level: Option<LevelFilter> = chosen.or(ambient);
+    let is_json =
+        match matches.get_one::<String>("log-format").cloned().or(variable("OAS_MCP_LOG_FORMAT")?).as_deref()
+        {
+            None | Some("text") => false,
+            Some("json") if cfg!(feature = "json-logs") => true,
+            Some("json") => {
+                return Err(Error::new("--log-format json needs the feature `json-logs` of oas-mcp-runtime"));
+            }
+            Some(_) => return Err(Error::new("--log-format takes text or json")),
+        };
+    let level: Option<LevelFilter> = chosen.or(ambient).or(is_json.then_some(LevelFilter::INFO));
     // Below `warn`, rmcp logs whole requests and results. `oas_mcp` alone is the few lines about the process.
     let filter = Targets::new()
         .with_default(level.unwrap_or(LevelFilter::WARN))
@@ -42,6 +58,11 @@ pub(super) fn install(matches: &ArgMatches) -> Result<(), Error> {
                 .map(|target| (target, level.unwrap_or(LevelFilter::ERROR).min(LevelFilter::ERROR))),
         );
     let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+    #[cfg(feature = "json-logs")]
+    let lines = {
+        use tracing_subscriber::Layer;
+        if is_json { lines.json().flatten_event(true).with_span_list(false).boxed() } else { lines.boxed() }
+    };
     // The program may have installed a subscriber of its own, which then stays.
     _ = tracing::subscriber::set_global_default(tracing_subscriber::registry().with(filter).with(lines));
     Ok(())

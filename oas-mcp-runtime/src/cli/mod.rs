@@ -4,6 +4,7 @@ mod call;
 mod flags;
 mod list;
 mod logging;
+mod preview;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -11,6 +12,7 @@ use std::process::ExitCode;
 use clap::{ArgMatches, Command};
 pub use flags::commands;
 
+use crate::text::visible;
 use crate::{Error, ServerBuilder, Transport};
 
 /// Runs a whole program around a server: flags, the environment, logging, a tokio runtime and a transport.
@@ -71,18 +73,6 @@ pub fn print(bytes: &[u8]) -> ExitCode {
         }
         _ => ExitCode::SUCCESS,
     }
-}
-
-/// Text from a document or a reply, with whatever could steer a terminal spelled out as JSON would.
-fn visible(text: &str) -> String {
-    let steers = |sign: char| {
-        sign.is_control() && !matches!(sign, '\n' | '\t')
-            || matches!(sign, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
-    };
-    let text = text.replace("\r\n", "\n");
-    text.chars()
-        .map(|sign| if steers(sign) { format!("\\u{:04x}", u32::from(sign)) } else { sign.into() })
-        .collect()
 }
 
 /// One client needs one thread, which also starts sooner.

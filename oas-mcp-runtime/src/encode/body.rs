@@ -51,7 +51,7 @@ pub(super) fn form(fields: &[Field], value: &Value, argument: &str) -> Result<St
     Ok(members.join("&"))
 }
 
-pub(super) fn field<'f>(fields: &'f [Field], name: &str) -> &'f Field {
+pub(crate) fn field<'f>(fields: &'f [Field], name: &str) -> &'f Field {
     let named = |name: &str| fields.iter().find(|field| field.name == name);
     named(name).or_else(|| named("*")).unwrap_or(&Field::DEFAULT)
 }

@@ -4,16 +4,20 @@ mod body;
 mod file;
 mod multipart;
 mod path;
+mod raw;
 mod style;
 
 use std::borrow::Cow;
 
+#[cfg(feature = "uploads")]
+pub(crate) use body::field;
 use bytes::Bytes;
 pub(crate) use file::read_file;
 use http::header::{ACCEPT, CONTENT_TYPE, COOKIE};
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use oas_mcp_table::{Location, Param, Style, Tool};
 pub(crate) use path::has_dot_segment;
+pub(crate) use raw::request as raw;
 use serde_json::Value;
 pub(crate) use style::Escape;
 use url::Url;
@@ -50,7 +54,11 @@ pub(crate) fn request(
     for (param, value) in tool.params.iter().filter_map(|param| Some((param, value_of(param, arguments)?))) {
         match param.location {
             Location::Path => {}
-            Location::Query => query.extend(style::members(param.name, &value, param.encoding)),
+            Location::Query => {
+                let members: Vec<String> = style::members(param.name, &value, param.encoding).collect();
+                refuse_stand_ins(tool, param, &value, &members)?;
+                query.extend(members);
+            }
             Location::Querystring => query.extend(whole_query(param, &value)?),
             Location::Header => {
                 if let Some(text) = style::joined(param.name, &value, param.encoding, Escape::None) {
@@ -59,9 +67,11 @@ pub(crate) fn request(
                     request.headers.insert(name, header_value(param.argument, &text)?);
                 }
             }
-            Location::Cookie => cookies(param, &value)?
-                .iter()
-                .try_for_each(|cookie| request.add_cookie(param.argument, cookie))?,
+            Location::Cookie => {
+                let cookies = cookies(param, &value)?;
+                refuse_stand_ins(tool, param, &value, &cookies)?;
+                cookies.iter().try_for_each(|cookie| request.add_cookie(param.argument, cookie))?;
+            }
         }
     }
     if !query.is_empty() {
@@ -86,6 +96,31 @@ impl Request {
         value.set_sensitive(true);
         self.headers.insert(COOKIE, value);
         Ok(())
+    }
+}
+
+/// An exploded object's members go under their own names, and so could pose as a parameter that is not the
+/// caller's to give.
+fn refuse_stand_ins(tool: &Tool, param: &Param, value: &Value, members: &[String]) -> Result<(), Failure> {
+    if !value.is_object() || tool.is_fixed(param) {
+        return Ok(());
+    }
+    let fixed = tool.params.iter().filter(|other| other.location == param.location && tool.is_fixed(other));
+    let in_path =
+        tool.query.split('&').filter(|member| !member.is_empty() && param.location == Location::Query);
+    let name_of = |member: &str| {
+        percent_encoding::percent_decode_str(member.split('=').next().unwrap_or(member))
+            .decode_utf8_lossy()
+            .into_owned()
+    };
+    let mut names = fixed.map(|other| other.name.to_owned()).chain(in_path.map(name_of));
+    match names
+        .find(|name| members.iter().any(|member| crate::curated::may_stand_for(&name_of(member), name)))
+    {
+        Some(name) => {
+            Err(Failure::argument(param.argument, format_args!("would set `{name}`, which this server sets")))
+        }
+        None => Ok(()),
     }
 }
 

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
+use oas_mcp_table::{Risk, Subject};
 use rmcp::handler::server::router::tool::{ToolRoute, ToolRouter};
 use rmcp::handler::server::tool::ToolCallContext;
 use rmcp::model::{CallToolRequestParams, CallToolResponse, Tool};
 use rmcp::service::RequestContext;
-use rmcp::{ErrorData, RoleServer, ServerHandler};
+use rmcp::{ErrorData, RoleServer};
 
 use super::listing;
 use crate::{Error, Server};
@@ -28,6 +29,19 @@ impl Handwritten {
             Box::pin(async move { shared.1.call(ToolCallContext::new(&shared.0, request, context)).await })
         };
         Self { tools, call: Box::new(call) }
+    }
+
+    /// Each tool as access rules see it. By MCP's defaults, one that says nothing is destructive.
+    pub fn subjects(&self) -> impl Iterator<Item = (Subject<'_>, Risk)> {
+        self.tools.iter().map(|tool| {
+            let risk =
+                match tool.annotations.as_ref().map(|hints| (hints.read_only_hint, hints.destructive_hint)) {
+                    Some((Some(true), _)) => Risk::Read,
+                    Some((_, Some(false))) => Risk::Write,
+                    _ => Risk::Destructive,
+                };
+            (Subject { names: vec![&tool.name], method: "", path: "", tags: Vec::new() }, risk)
+        })
     }
 
     pub fn find(&self, name: &str) -> Option<&Tool> {
@@ -57,9 +71,11 @@ impl Server {
                 listing::tool(self, entry).0,
                 move |call: ToolCallContext<'_, S>| {
                     let server = server.clone();
-                    let request =
+                    let mut request =
                         CallToolRequestParams::new(name).with_arguments(call.arguments.unwrap_or_default());
-                    Box::pin(async move { server.call_tool(request, call.request_context).await })
+                    (request.input_responses, request.request_state) =
+                        (call.input_responses, call.request_state);
+                    Box::pin(async move { server.call_generated(request, call.request_context).await })
                 },
             ));
         }

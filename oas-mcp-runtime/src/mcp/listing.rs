@@ -7,24 +7,48 @@ use rmcp::ErrorData;
 use rmcp::model::{CacheScope, ListToolsResult, Tool, ToolAnnotations};
 
 use crate::server::Entry;
-use crate::{Server, schema};
+use crate::{Caller, Expose, Server, extras, schema};
 
 /// Large, since some clients read only the first page, and well under the 10 MiB at which others hang up.
 const PAGE_BYTES: usize = 4 << 20;
 /// The table changes only with a new process.
 const CACHE_MILLISECONDS: u64 = 5 * 60 * 1000;
 
-pub(super) fn page(server: &Server, cursor: Option<&str>) -> Result<ListToolsResult, ErrorData> {
-    let total = server.entries().count();
+/// Decided for the whole table, so that every caller and every replica agrees.
+pub(super) fn is_searched(server: &Server) -> bool {
+    const TOOLS: usize = 64;
+    const BYTES: usize = 100_000;
+    let settings = &server.0.settings;
+    *server.0.is_searched.get_or_init(|| match settings.expose {
+        Expose::Auto => {
+            server.entry_at(settings.max_tools).is_some()
+                || server.entries().map(|entry| tool(server, entry).1).sum::<usize>()
+                    > settings.max_tools.max(TOOLS).saturating_mul(BYTES) / TOOLS
+        }
+        other => other == Expose::Search,
+    })
+}
+
+pub(super) fn page(
+    server: &Server,
+    cursor: Option<&str>,
+    caller: &Caller,
+) -> Result<ListToolsResult, ErrorData> {
+    let total = if is_searched(server) { 0 } else { server.entries().count() };
     let first = cursor
         .filter(|cursor| !cursor.is_empty())
         .map_or(Some(0), |cursor| cursor.parse().ok().filter(|first| *first < total));
     let first = first
         .ok_or_else(|| ErrorData::invalid_params("this cursor is not one that the server gave", None))?;
     let handwritten = server.0.handwritten.iter().filter(|_| first == 0).flat_map(|set| &set.tools);
+    let handwritten = handwritten.filter(|tool| server.0.rules.permit(caller, &tool.name));
     let mut page = ListToolsResult::with_all_items(handwritten.cloned().collect());
+    if is_searched(server) {
+        page.tools.extend(super::search::tools(server, caller));
+    }
     let mut bytes = 0;
-    for (position, entry) in server.entries().enumerate().skip(first) {
+    let entries = server.entries().take(total).enumerate().skip(first);
+    for (position, entry) in entries.filter(|(_, entry)| server.0.rules.permit(caller, entry.tool.name)) {
         if bytes > PAGE_BYTES {
             page.next_cursor = Some(position.to_string());
             break;
@@ -40,21 +64,35 @@ pub(super) fn page(server: &Server, cursor: Option<&str>) -> Result<ListToolsRes
 pub(crate) fn tool(server: &Server, Entry { api, index, tool }: Entry<'_>) -> (Tool, usize) {
     const FRAME_BYTES: usize = 150;
     let (schema, size) = api.prepared[index].listed.get_or_init(|| {
-        let (schema, size) =
+        let (mut schema, size) =
             schema::listed(&api.library, tool, &api.filled_arguments(tool), server.0.settings.schemas);
+        let size = size + extras::describe(&mut schema, tool, &api.settings);
         (Arc::new(schema), size)
     });
     let mut listed =
         Tool::new(tool.name, tool.description, Arc::clone(schema)).with_annotations(annotations(tool));
     listed.title = Some(tool.title).filter(|title| !title.is_empty()).map(String::from);
-    (listed, size + tool.name.len() + tool.title.len() + tool.description.len() + FRAME_BYTES)
+    listed.output_schema = (!tool.output_schema.is_empty())
+        .then(|| serde_json::from_str(tool.output_schema).ok())
+        .flatten()
+        .map(Arc::new);
+    (
+        listed,
+        size + tool.output_schema.len()
+            + tool.name.len()
+            + tool.title.len()
+            + tool.description.len()
+            + FRAME_BYTES,
+    )
 }
 
 fn annotations(tool: &oas_mcp_table::Tool) -> ToolAnnotations {
     let mut annotations = ToolAnnotations::new().read_only(tool.risk == Risk::Read);
     // For a write it stays unset, since false would promise that the tool only adds.
-    annotations.destructive_hint = (tool.risk != Risk::Write).then_some(tool.risk == Risk::Destructive);
-    annotations.idempotent_hint =
-        (tool.risk == Risk::Read || matches!(tool.method, "PUT" | "DELETE")).then_some(true);
+    annotations.destructive_hint =
+        (tool.risk != Risk::Write || tool.curation.only_adds).then_some(tool.risk == Risk::Destructive);
+    let implied = (tool.risk == Risk::Read || matches!(tool.method, "PUT" | "DELETE")).then_some(true);
+    annotations.idempotent_hint = tool.curation.idempotent.or(implied);
+    annotations.open_world_hint = tool.curation.open_world;
     annotations
 }

@@ -6,8 +6,8 @@ mod plain;
 use std::sync::OnceLock;
 
 pub(crate) use listing::listed;
-use oas_mcp_table::{DEFINITION_PREFIX, Table, Tool};
-use serde_json::Value;
+use oas_mcp_table::{DEFINITION_PREFIX, FILE_DEFINITION, Table, Tool};
+use serde_json::{Value, json};
 
 use crate::check::Checker;
 use crate::typed::Object;
@@ -33,11 +33,13 @@ const MAPS: [&str; 3] = ["properties", "patternProperties", "dependentSchemas"];
 pub(crate) struct Library {
     table: &'static Table,
     parsed: Box<[OnceLock<Box<Value>>]>,
+    /// A file may be given by its path too.
+    takes_paths: bool,
 }
 
 impl Library {
-    pub fn new(table: &'static Table) -> Self {
-        Self { table, parsed: table.definitions.iter().map(|_| OnceLock::new()).collect() }
+    pub fn new(table: &'static Table, takes_paths: bool) -> Self {
+        Self { table, takes_paths, parsed: table.definitions.iter().map(|_| OnceLock::new()).collect() }
     }
 
     /// The name and schema of the definition that `schema` refers to.
@@ -45,7 +47,16 @@ impl Library {
         let name = schema.get("$ref")?.as_str()?.strip_prefix(DEFINITION_PREFIX)?;
         let index = self.table.definitions.binary_search_by(|definition| definition.name.cmp(name)).ok()?;
         let definition = &self.table.definitions[index];
-        Some((definition.name, self.parsed[index].get_or_init(|| Box::new(parse(definition.schema)))))
+        let parsed = self.parsed[index].get_or_init(|| {
+let mut schema = parse(definition.schema);
+if self.takes_paths && name == FILE_DEFINITION {
+schema["description"] = "A file. Give its `path` in the server's upload folder, or its content as `base64` or `text`.".into();
+schema["properties"]["path"] = json!({"type": "string"});
+schema["anyOf"] = ["path", "base64", "text"].map(|key| json!({"required": [key]})).into();
+}
+Box::new(schema)
+});
+        Some((definition.name, parsed))
     }
 
     /// `root` with every definition that it needs.
@@ -97,7 +108,7 @@ fn subschemas(schema: &Value) -> impl Iterator<Item = (&str, &Value)> {
 
 /// Builds every tool's validator, as its first call would, and returns each failure with the tool's name.
 pub fn build_validators(table: &'static Table) -> Vec<(&'static str, String)> {
-    let library = Library::new(table);
+    let library = Library::new(table, false);
     table
         .tools
         .iter()

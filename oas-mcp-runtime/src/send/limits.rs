@@ -1,6 +1,6 @@
 //! The bound on calls in flight, and the rate limit.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -8,13 +8,15 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use crate::settings::ApiSettings;
-use crate::{Error, Failure};
+use crate::{Caller, Error, Failure};
 
 pub(crate) struct Limits {
     in_flight: Semaphore,
     rate: Option<(u32, Duration)>,
     /// When the requests of the last period were sent. A token bucket would let twice the limit through in one.
-    sent: Mutex<VecDeque<Instant>>,
+    /// They are kept by the caller if each is counted apart.
+    sent: Mutex<HashMap<String, VecDeque<Instant>>>,
+    is_per_caller: bool,
 }
 
 impl Limits {
@@ -23,7 +25,12 @@ impl Limits {
             return Err(Error::new("--max-in-flight and --rate-limit must be above zero"));
         }
         let in_flight = Semaphore::new(settings.max_in_flight.min(Semaphore::MAX_PERMITS));
-        Ok(Self { in_flight, rate: settings.rate_limit, sent: Mutex::default() })
+        Ok(Self {
+            in_flight,
+            rate: settings.rate_limit,
+            sent: Mutex::default(),
+            is_per_caller: settings.rate_limit_per_caller,
+        })
     }
 
     pub async fn admit(&self, deadline: Instant) -> Result<SemaphorePermit<'_>, Failure> {
@@ -36,9 +43,13 @@ impl Limits {
     }
 
     /// Waits for the rate limit, if that leaves the request half of the time that the call has left.
-    pub async fn pace(&self, deadline: Instant) -> Result<(), Failure> {
+    pub async fn pace(&self, caller: &Caller, deadline: Instant) -> Result<(), Failure> {
+        if self.rate.is_none() {
+            return Ok(());
+        }
+        let who = caller.subject().filter(|_| self.is_per_caller).unwrap_or_default();
         let patience = Instant::now() + deadline.saturating_duration_since(Instant::now()) / 2;
-        while let Some(wait) = self.take() {
+        while let Some(wait) = self.take(who) {
             if Instant::now() + wait > patience {
                 let seconds = wait.as_secs() + 1;
                 return Err(Failure::new(format!(
@@ -51,9 +62,14 @@ impl Limits {
     }
 
     /// Counts a request, or says how long it must wait.
-    fn take(&self) -> Option<Duration> {
+    fn take(&self, who: &str) -> Option<Duration> {
         let (requests, period) = self.rate?;
-        let (mut sent, now) = (self.sent.lock().unwrap_or_else(PoisonError::into_inner), Instant::now());
+        let (mut all, now) = (self.sent.lock().unwrap_or_else(PoisonError::into_inner), Instant::now());
+        // Callers who have gone quiet are dropped before the map would grow.
+        if all.len() == all.capacity() {
+            all.retain(|_, sent| sent.back().is_some_and(|last| now - *last < period));
+        }
+        let sent = all.entry(who.to_owned()).or_default();
         let expired = sent.partition_point(|time| now - *time >= period);
         sent.drain(..expired);
         if sent.len() < requests as usize {

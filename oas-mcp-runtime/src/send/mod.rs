@@ -17,8 +17,9 @@ pub(crate) use upstream::Upstream;
 use crate::address::path_under;
 use crate::auth::Grant;
 use crate::encode::{Request, has_dot_segment};
+use crate::reach::Reach;
 use crate::server::Entry;
-use crate::{Caller, Failure, FailureKind};
+use crate::{Failure, FailureKind};
 
 pub(crate) const NOT_SENT: &str = "Nothing was sent.";
 pub(crate) const MAY_HAVE_RUN: &str =
@@ -29,16 +30,18 @@ const FIRST_BACKOFF: Duration = Duration::from_millis(200);
 const MAX_BACKOFF: Duration = Duration::from_secs(5);
 
 pub(crate) async fn exchange(
-    entry: Entry<'_>,
+    reach: Reach<'_>,
     mut request: Request,
     grant: &mut Grant,
-    caller: &Caller,
     deadline: Instant,
 ) -> Result<Received, Failure> {
+    let Reach { entry, caller, .. } = reach;
     let Entry { api, tool, .. } = entry;
+    let most_retries =
+        tool.curation.retries.map_or(api.settings.retries, |own| own.try_into().unwrap_or(u32::MAX));
     let is_read = tool.risk == Risk::Read;
     let (mut retries, mut redirects, mut renewed) = (0, 0, false);
-    api.limits.pace(deadline).await?;
+
     loop {
         let sending = api.upstream.send(grant.apply(request.clone())?);
         let mut attempt = match timeout_at(deadline, sending).await.map_err(|_| timed_out(entry))? {
@@ -59,12 +62,12 @@ pub(crate) async fn exchange(
             }
             Ok(received) if received.status.is_redirection() => {
                 redirects += 1;
-                redirect(entry, &mut request, received, redirects)
+                redirect(reach, &mut request, received, redirects)
             }
-            attempt => match backoff(attempt.as_ref(), retries).filter(|_| retries < api.settings.retries) {
+            attempt => match backoff(attempt.as_ref(), retries).filter(|_| retries < most_retries) {
                 Some(wait) if wait < deadline.saturating_duration_since(Instant::now()) => {
                     retries += 1;
-                    tracing::debug!(?wait, "trying again");
+                    crate::record::retry(tool.name, wait);
                     sleep(wait).await;
                     true
                 }
@@ -72,7 +75,7 @@ pub(crate) async fn exchange(
             },
         };
         // If the rate limit allows no further request, the last answer stands.
-        if !goes_on || api.limits.pace(deadline).await.is_err() {
+        if !goes_on || api.limits.pace(caller, deadline).await.is_err() {
             return attempt.map_err(|broken| unreachable(entry, &request.url, &broken));
         }
     }
@@ -91,12 +94,8 @@ fn backoff(attempt: Result<&Received, &Broken>, retries: u32) -> Option<Duration
 }
 
 /// Points the request at the reply's Location, if that is safe to follow.
-fn redirect(
-    Entry { api, tool, .. }: Entry<'_>,
-    request: &mut Request,
-    received: &mut Received,
-    count: usize,
-) -> bool {
+fn redirect(reach: Reach<'_>, request: &mut Request, received: &mut Received, count: usize) -> bool {
+    let Entry { api, tool, .. } = reach.entry;
     let status = received.status.as_u16();
     let target = received.header(LOCATION).and_then(|location| request.url.join(location).ok());
     let Some(mut target) = target.filter(|_| matches!(status, 301..=303 | 307 | 308)) else { return false };
@@ -114,10 +113,7 @@ fn redirect(
         Some(_) if status < 303 && !request.body.is_empty() => {
             Some("it would drop the request's body".to_owned())
         }
-        Some(path) => api
-            .routes
-            .barred(method.as_str(), path, tool.risk)
-            .map(|other| format!("this tool may not call `{other}`")),
+        Some(path) => reach.objection(method.as_str(), path),
     };
     if received.unfollowed.is_some() {
         return false;

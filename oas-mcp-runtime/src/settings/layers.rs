@@ -1,4 +1,4 @@
-//! Lays the environment and then the flags over what the builder was given.
+//! Lays the policy's defaults under what the builder is given, and the environment and the flags over it.
 
 use super::{OPTIONS, RunOption, ServerSettings, Target, variable};
 use crate::Error;
@@ -8,9 +8,27 @@ const SHARED_PREFIX: &str = "OAS_MCP_";
 
 pub(crate) type Flags = Vec<(&'static RunOption, Vec<String>)>;
 
+pub(crate) fn apply_defaults(server: &mut ServerSettings, api: &mut ApiPlan) -> Result<(), Error> {
+    for (key, words) in api.table.defaults {
+        let option = OPTIONS
+            .iter()
+            .find(|option| option.name == key.replace('_', "-"))
+            .expect("the compiler knows the same options");
+        let values: Vec<String> = words.iter().map(|word| (*word).to_owned()).collect();
+        let outcome = match option.target {
+            Target::Server(set) => set(server, &values),
+            Target::Limit(set) | Target::Address(set) => set(&mut api.settings, &values),
+        };
+        outcome.map_err(|takes| Error::new(format!("the policy's `{key}` takes {takes}")))?;
+    }
+    Ok(())
+}
+
 pub(crate) fn apply_environment(server: &mut ServerSettings, apis: &mut [ApiPlan]) -> Result<(), Error> {
-    if let Some(token) = variable("OAS_MCP_TOKEN")? {
-        server.token = Some(token.into());
+    read_secret("OAS_MCP_TOKEN", &mut server.token)?;
+    read_secret("OAS_MCP_CONFIRM_KEY", &mut server.confirm_key)?;
+    for api in &mut *apis {
+        read_secret(&format!("{}EXCHANGE_CLIENT", api.table.env_prefix), &mut api.settings.exchange_client)?;
     }
     for option in OPTIONS {
         match option.target {
@@ -34,6 +52,11 @@ pub(crate) fn apply_environment(server: &mut ServerSettings, apis: &mut [ApiPlan
         names.flat_map(|name| [name.to_owned(), format!("{name}_CLIENT")]).collect()
     })?;
     apis.iter_mut().try_for_each(|api| api.settings.credentials.read_variables(api.table))
+}
+
+fn read_secret(name: &str, setting: &mut Option<secrecy::SecretString>) -> Result<(), Error> {
+    *setting = variable(name)?.map(Into::into).or(setting.take());
+    Ok(())
 }
 
 fn from_variable(

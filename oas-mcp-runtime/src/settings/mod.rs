@@ -1,12 +1,15 @@
-//! The run options. The builder, the environment and the flags write into these in turn, so the last wins.
+//! The run options. The policy, the builder, the environment and the flags write into these in turn, so the
+//! last wins.
 
+mod features;
 mod layers;
 mod options;
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
-pub(crate) use layers::{Flags, apply_environment, apply_flags};
+pub(crate) use features::require_features;
+pub(crate) use layers::{Flags, apply_defaults, apply_environment, apply_flags};
 pub(crate) use options::{OPTIONS, RunOption, Target, variable};
 use secrecy::SecretString;
 
@@ -21,15 +24,21 @@ pub enum Transport {
     Stdio,
     /// Streamable HTTP at `/mcp`. It needs the feature `http`.
     Http,
+    /// The legacy HTTP+SSE transport at `/sse`, beside `/mcp`. It needs the feature `sse`, and one replica.
+    Sse,
 }
 
 /// How the tools are offered.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Expose {
-    /// Each tool is listed.
+    /// Listed if they are few and small, and otherwise searched.
     #[default]
+    Auto,
+    /// Each tool is listed.
     Tools,
+    /// A few fixed tools find, describe and call the others.
+    Search,
 }
 
 /// The form in which input schemas are listed. Calls are checked against the full schema either way.
@@ -61,6 +70,14 @@ pub(crate) struct ApiSettings {
     pub headers: Vec<(String, Source)>,
     pub credentials: Credentials,
     pub forward_headers: Vec<String>,
+    pub call_headers: Vec<String>,
+    pub call_credentials: Vec<String>,
+    pub exchange_audience: Option<String>,
+    pub exchange_scope: String,
+    /// `id:secret`
+    pub exchange_client: Option<SecretString>,
+    pub upload_dir: Option<std::path::PathBuf>,
+    pub rate_limit_per_caller: bool,
     pub timeout: Duration,
     pub retries: u32,
     pub rate_limit: Option<(u32, Duration)>,
@@ -77,6 +94,13 @@ impl Default for ApiSettings {
             headers: Vec::new(),
             credentials: Credentials::new(),
             forward_headers: Vec::new(),
+            call_headers: Vec::new(),
+            call_credentials: Vec::new(),
+            exchange_audience: None,
+            exchange_scope: String::new(),
+            exchange_client: None,
+            upload_dir: None,
+            rate_limit_per_caller: false,
             timeout: Duration::from_secs(30),
             retries: 2,
             rate_limit: None,
@@ -93,6 +117,13 @@ pub(crate) struct ServerSettings {
     pub instructions: Option<String>,
     pub transport: Transport,
     pub expose: Expose,
+    pub max_tools: usize,
+    pub confirm: bool,
+    pub confirm_key: Option<SecretString>,
+    pub oauth_issuer: Option<String>,
+    pub oauth_audience: Option<String>,
+    pub oauth_roles_claim: String,
+    pub metrics_bind: Option<SocketAddr>,
     pub schemas: Schemas,
     pub bind: SocketAddr,
     pub public_hosts: Vec<String>,
@@ -104,7 +135,7 @@ pub(crate) struct ServerSettings {
 
 impl ServerSettings {
     pub fn authenticates_callers(&self) -> bool {
-        self.token.is_some()
+        self.token.is_some() || self.oauth_issuer.is_some()
     }
 }
 
@@ -115,6 +146,13 @@ impl Default for ServerSettings {
             instructions: None,
             transport: Transport::default(),
             expose: Expose::default(),
+            max_tools: 64,
+            confirm: false,
+            confirm_key: None,
+            oauth_issuer: None,
+            oauth_audience: None,
+            oauth_roles_claim: "roles".to_owned(),
+            metrics_bind: None,
             schemas: Schemas::default(),
             bind: (Ipv4Addr::LOCALHOST, 8000).into(),
             public_hosts: Vec::new(),

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use Target::{Address, Limit, Server};
+use oas_mcp_table::run;
 
 use super::{ApiSettings, Expose, Schemas, ServerSettings, Source, Transport};
 use crate::Error;
@@ -61,23 +62,39 @@ pub(crate) const OPTIONS: &[RunOption] = &[
     many("forward-header", "NAME", "A header to pass from each HTTP caller to the API",
         Address(|api, given| set(&mut api.forward_headers, given.to_vec()))),
 
+    many("call-header", "NAME", "A header that a call may give in its argument _headers",
+        Address(|api, given| set(&mut api.call_headers, given.to_vec()))),
+    many("call-credential", "SCHEME", "A security scheme whose credential a call may give in _credentials",
+        Address(|api, given| set(&mut api.call_credentials, given.to_vec()))),
+    one("exchange-audience", "NAME", "Trade each caller's OAuth token for one with this audience",
+        Address(|api, given| set(&mut api.exchange_audience, Some(last(given).to_owned())))),
+    one("exchange-scope", "SCOPES", "The scopes to ask for in that exchange",
+        Address(|api, given| set(&mut api.exchange_scope, last(given).to_owned()))),
+    one("upload-dir", "FOLDER", "The folder whose files a call may upload by their path",
+        Address(|api, given| set(&mut api.upload_dir, Some(last(given).into())))),
     one("timeout", "SECONDS", "The time for a whole call, retries included [default: 30]",
         Limit(|api, given| set(&mut api.timeout, seconds(given)?))),
     one("retries", "N", "How often a read is tried again [default: 2]",
         Limit(|api, given| set(&mut api.retries, number(given)?))),
     one("rate-limit", "N/min", "The most requests to the API per s, min or h",
-        Limit(|api, given| set(&mut api.rate_limit, Some(rate(last(given))?)))),
+        Limit(|api, given| set(&mut api.rate_limit, Some(run::rate(last(given)).ok_or("a rate such as 60/min")?)))),
+    one("rate-limit-per-caller", "", "Count the rate limit for each OAuth caller apart",
+        Limit(|api, given| set(&mut api.rate_limit_per_caller, switch(given)?))),
     one("max-in-flight", "N", "The most calls to the API at once; others wait [default: 64]",
         Limit(|api, given| set(&mut api.max_in_flight, number(given)?))),
     one("max-result-bytes", "N", "The most text in a result; more is cut by structure [default: 48000]",
         Limit(|api, given| set(&mut api.max_result_bytes, number(given)?))),
 
-    one("expose", "HOW", "How tools are offered: tools",
-        Server(|server, given| set(&mut server.expose, word(given, EXPOSURES).ok_or("tools")?))),
+    one("expose", "HOW", "tools, search, or auto to search when there are too many [default: auto]",
+        Server(|server, given| set(&mut server.expose, word(given, EXPOSURES).ok_or("auto, tools or search")?))),
+    one("max-tools", "N", "The most tools that auto lists [default: 64]",
+        Server(|server, given| set(&mut server.max_tools, number(given)?))),
+    one("confirm", "", "Ask the user before each destructive call",
+        Server(|server, given| set(&mut server.confirm, switch(given)?))),
     one("schemas", "FORM", "standard, or plain for providers that refuse $ref and type lists [default: standard]",
         Server(|server, given| set(&mut server.schemas, word(given, FORMS).ok_or("standard or plain")?))),
-    one("transport", "KIND", "stdio or http [default: stdio]",
-        Server(|server, given| set(&mut server.transport, word(given, TRANSPORTS).ok_or("stdio or http")?))),
+    one("transport", "KIND", "stdio, http or sse [default: stdio]",
+        Server(|server, given| set(&mut server.transport, word(given, TRANSPORTS).ok_or("stdio, http or sse")?))),
     one("bind", "ADDR", "Where HTTP is served, at /mcp [default: 127.0.0.1:8000]",
         Server(|server, given| set(&mut server.bind, address(given)?))),
     many("public-host", "HOST", "A name by which HTTP callers reach this server, besides loopback's",
@@ -88,11 +105,21 @@ pub(crate) const OPTIONS: &[RunOption] = &[
         Server(|server, given| set(&mut server.allow_unauthenticated, switch(given)?))),
     one("max-request-bytes", "N", "The largest HTTP request from a caller [default: 4194304]",
         Server(|server, given| set(&mut server.max_request_bytes, number(given)?))),
+    one("oauth-issuer", "URL", "The authorization server whose tokens HTTP callers must bring",
+        Server(|server, given| set(&mut server.oauth_issuer, Some(last(given).to_owned())))),
+    one("oauth-audience", "URL", "This server's public /mcp address, which those tokens must name",
+        Server(|server, given| set(&mut server.oauth_audience, Some(last(given).to_owned())))),
+    one("oauth-roles-claim", "NAME", "The claim that holds a caller's roles [default: roles]",
+        Server(|server, given| set(&mut server.oauth_roles_claim, last(given).to_owned()))),
+    one("metrics-bind", "ADDR", "Where Prometheus metrics are served, at /metrics",
+        Server(|server, given| set(&mut server.metrics_bind, Some(address(given)?)))),
 ];
 
-const EXPOSURES: &[(&str, Expose)] = &[("tools", Expose::Tools)];
+const EXPOSURES: &[(&str, Expose)] =
+    &[("auto", Expose::Auto), ("tools", Expose::Tools), ("search", Expose::Search)];
 const FORMS: &[(&str, Schemas)] = &[("standard", Schemas::Standard), ("plain", Schemas::Plain)];
-const TRANSPORTS: &[(&str, Transport)] = &[("stdio", Transport::Stdio), ("http", Transport::Http)];
+const TRANSPORTS: &[(&str, Transport)] =
+    &[("stdio", Transport::Stdio), ("http", Transport::Http), ("sse", Transport::Sse)];
 
 impl RunOption {
     pub fn variable_name(&self, prefix: &str) -> String {
@@ -144,21 +171,7 @@ fn switch(values: &[String]) -> Result<bool, &'static str> {
 }
 
 fn address(values: &[String]) -> Result<std::net::SocketAddr, &'static str> {
-    last(values)
-        .replacen("localhost:", "127.0.0.1:", 1)
-        .parse()
-        .map_err(|_| "an address and a port, such as 127.0.0.1:8000")
-}
-
-fn rate(text: &str) -> Result<(u32, Duration), &'static str> {
-    let (count, unit) = text.split_once('/').unwrap_or((text, "min"));
-    let seconds = match unit {
-        "s" | "sec" | "second" => Some(1),
-        "m" | "min" | "minute" => Some(60),
-        "h" | "hour" => Some(3600),
-        _ => None,
-    };
-    count.parse().ok().zip(seconds.map(Duration::from_secs)).ok_or("a rate such as 60/min")
+    run::address(last(values)).ok_or("an address and a port, such as 127.0.0.1:8000")
 }
 
 /// Errors name the variable, so what is more likely the secret itself is refused without being shown.
@@ -184,4 +197,18 @@ fn headers(
         api.headers.push((name.trim().to_owned(), source(value.trim())?));
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_policy_knows_every_run_option() {
+        let mut flags: Vec<String> =
+            super::OPTIONS.iter().map(|option| option.name.replace('-', "_")).collect();
+        let mut keys: Vec<&str> =
+            super::run::OPTIONS.iter().map(|(name, _)| *name).chain(["base_url"]).collect();
+        flags.sort();
+        keys.sort_unstable();
+        assert_eq!(flags, keys);
+    }
 }

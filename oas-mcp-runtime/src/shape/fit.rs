@@ -7,11 +7,11 @@ use crate::text::prefix;
 use crate::{Content, Reply};
 
 /// In base64 this is still under the 10 MiB at which clients close the connection.
-const MAX_BINARY_BYTES: usize = 6 << 20;
+pub(super) const MAX_BINARY_BYTES: usize = 6 << 20;
 /// Room for the note about the cut.
 const NOTE_BYTES: usize = 700;
 
-pub(crate) fn fit(mut reply: Reply, tool: &Tool, limit: usize) -> Reply {
+pub(super) fn fit(mut reply: Reply, tool: &Tool, limit: usize) -> Reply {
     let loss = match &reply.content {
         Content::Bytes { media_type, data } if data.len() > MAX_BINARY_BYTES => {
             let loss = format!(
@@ -27,7 +27,9 @@ pub(crate) fn fit(mut reply: Reply, tool: &Tool, limit: usize) -> Reply {
             format!("it had {size} bytes, and the limit is {limit}: {}", shorten(&mut reply.content, budget))
         }
     };
-    reply.notes.push(format!("The result is cut, because {loss}. {}", how_to_ask_for_less(tool)));
+    let pick = matches!(reply.content, Content::Json(_)) && tool.risk == oas_mcp_table::Risk::Read;
+    let pick = if pick { " `_pick` keeps only the fields that you name." } else { "" };
+    reply.notes.push(format!("The result is cut, because {loss}. {}{pick}", how_to_ask_for_less(tool)));
     reply.complete = false;
     reply
 }
@@ -66,8 +68,7 @@ fn how_to_ask_for_less(tool: &Tool) -> String {
     let narrows = |name: &&str| {
         NARROWING.iter().any(|word| name.to_ascii_lowercase().contains(word) && !name.contains("account"))
     };
-    let open =
-        tool.params.iter().filter(|param| param.location != Location::Path && param.constant.is_none());
+    let open = tool.params.iter().filter(|param| param.location != Location::Path && !tool.is_fixed(param));
     let names: Vec<&str> = open.map(|param| param.argument).filter(narrows).take(6).collect();
     match tool.risk {
         oas_mcp_table::Risk::Read if names.is_empty() => {

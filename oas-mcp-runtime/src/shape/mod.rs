@@ -5,12 +5,14 @@ mod cut;
 mod decode;
 mod fit;
 mod json;
+mod pick;
+mod present;
 mod redact;
 
 pub(crate) use decode::charset;
 use decode::{Decoded, decode};
-pub(crate) use fit::fit;
 use oas_mcp_table::{Risk, Tool};
+pub(crate) use present::{normalised, present};
 pub(crate) use redact::Redactor;
 
 use crate::auth::Grant;
@@ -59,6 +61,7 @@ pub(crate) fn outcome(
     Ok(Reply {
         status,
         content,
+        images: Vec::new(),
         headers,
         notes: notes.into_iter().flatten().collect(),
         complete: why_open.is_none(),

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "http")]
 pub(crate) mod http;
+#[cfg(feature = "prometheus")]
+mod prometheus;
 #[cfg(feature = "stdio")]
 mod stdio;
 
@@ -29,17 +31,21 @@ impl Server {
                 scheme.variable
             );
         }
+        #[cfg(feature = "prometheus")]
+        self.0.settings.metrics_bind.map(prometheus::install).transpose()?;
         match self.0.settings.transport {
             #[cfg(feature = "stdio")]
             Transport::Stdio => stdio::serve(self, shutdown).await,
             #[cfg(feature = "http")]
-            Transport::Http => http::serve(self, shutdown).await,
+            Transport::Http | Transport::Sse => http::serve(self, shutdown).await,
             #[cfg(not(feature = "stdio"))]
             Transport::Stdio => {
                 Err(Error::new("the stdio transport needs the feature `stdio` of oas-mcp-runtime"))
             }
             #[cfg(not(feature = "http"))]
-            Transport::Http => Err(Error::new("HTTP transports need the feature `http` of oas-mcp-runtime")),
+            Transport::Http | Transport::Sse => {
+                Err(Error::new("HTTP transports need the feature `http` of oas-mcp-runtime"))
+            }
         }
     }
 }

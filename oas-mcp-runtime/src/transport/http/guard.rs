@@ -33,6 +33,8 @@ impl Guard {
             .chain(own.map(|(host, _)| host))
             .map(|host| (host, None))
             .collect();
+        let audience = settings.oauth_audience.as_deref().and_then(|audience| Url::parse(audience).ok());
+        hosts.extend(audience.and_then(|url| Some((url.host_str()?.to_owned(), None))));
         for host in &settings.public_hosts {
             hosts.push(host_and_port(host).ok_or_else(|| {
                 Error::new(format!("--public-host takes a host or host:port, not `{host}`"))

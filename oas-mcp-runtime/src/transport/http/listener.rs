@@ -15,7 +15,7 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutStream;
 
-use super::{HttpService, Response, text};
+use super::{HttpService, Protocol, Response, text};
 use crate::{Error, Server};
 
 const MAX_CONNECTIONS: usize = 4096;
@@ -34,14 +34,15 @@ pub(in crate::transport) async fn serve(
         && !settings.allow_unauthenticated
     {
         return Err(Error::new(format!(
-            "anyone who can reach {} could use the API with your credentials; set OAS_MCP_TOKEN, \
+            "anyone who can reach {} could use the API with your credentials; set OAS_MCP_TOKEN or --oauth-issuer, \
              or pass --allow-unauthenticated if something in front of this server checks callers",
             settings.bind,
         )));
     }
     let service = server.http_service()?;
     let (listener, address) = bind(settings.bind).await?;
-    tracing::info!(target: "oas_mcp", "listening on http://{address}/mcp");
+    let path = if settings.transport == crate::Transport::Sse { "sse" } else { "mcp" };
+    tracing::info!(target: "oas_mcp", "listening on http://{address}/{path}");
 
     let (closing, is_closing) = watch::channel(false);
     let mut connections = JoinSet::new();
@@ -73,6 +74,8 @@ pub(in crate::transport) async fn serve(
         connections.spawn(connection(stream, service.clone(), is_closing.clone()));
     }
     closing.send_replace(true);
+    #[cfg(feature = "sse")]
+    service.0.sessions.close();
     tracing::info!(target: "oas_mcp", "shutting down once the calls in flight have ended");
     let longest_call = server.0.apis.iter().map(|api| api.settings.timeout).max().unwrap_or_default();
     _ = timeout(longest_call + Duration::from_secs(5), connections.join_all()).await;
@@ -119,7 +122,15 @@ async fn route(service: &HttpService, request: Request<Incoming>) -> Response {
     match request.uri().path() {
         // Probes come by the pod's address, so no Host check applies. The answer tells nothing.
         "/healthz" => text(StatusCode::OK, "ok"),
-        "/mcp" | "/mcp/" => service.respond(request).await,
+        "/mcp" | "/mcp/" => service.respond(request, Protocol::Streamable).await,
+        #[cfg(feature = "sse")]
+        "/sse" | "/messages" if service.0.server.0.settings.transport == crate::Transport::Sse => {
+            service.respond(request, Protocol::Sse).await
+        }
+        #[cfg(feature = "oauth")]
+        path if path.starts_with(super::oauth::METADATA) && service.0.server.0.issuer.is_some() => {
+            service.respond(request, Protocol::Streamable).await
+        }
         _ => text(StatusCode::NOT_FOUND, "MCP is served at /mcp"),
     }
 }

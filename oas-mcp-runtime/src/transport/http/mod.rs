@@ -2,6 +2,10 @@
 
 mod guard;
 mod listener;
+#[cfg(feature = "oauth")]
+mod oauth;
+#[cfg(feature = "sse")]
+mod sse;
 
 use std::convert::Infallible;
 use std::fmt;
@@ -43,15 +47,21 @@ pub struct HttpService(Arc<Shared>);
 struct Shared {
     server: Server,
     guard: Guard,
+    #[cfg(feature = "sse")]
+    sessions: sse::Sessions,
     mcp: StreamableHttpService<Server, NeverSessionManager>,
 }
 
 impl Server {
-    /// This server as a service to mount at any path of the app's own router.
+    /// This server as a service to mount at any path of the app's own router. With OAuth, mount it at
+    /// `/.well-known/oauth-protected-resource/{*path}` too, where it answers with its metadata.
     ///
     /// # Errors
-    /// If a public host or an allowed origin is malformed.
+    /// If a public host or an allowed origin is malformed, or there are access rules and no OAuth issuer.
     pub fn http_service(&self) -> Result<HttpService, Error> {
+        if !self.0.rules.is_empty() && self.0.settings.oauth_issuer.is_none() {
+            return Err(Error::new("the access rules need --oauth-issuer, which tells who calls"));
+        }
         // Host and Origin are checked before the token, and so before rmcp sees the request.
         let config = StreamableHttpServerConfig::default()
             .with_legacy_session_mode(false)
@@ -65,12 +75,18 @@ impl Server {
             Arc::new(NeverSessionManager::default()),
             config,
         );
-        Ok(HttpService(Arc::new(Shared { server: self.clone(), guard: Guard::new(&self.0.settings)?, mcp })))
+        Ok(HttpService(Arc::new(Shared {
+            server: self.clone(),
+            guard: Guard::new(&self.0.settings)?,
+            #[cfg(feature = "sse")]
+            sessions: sse::Sessions::default(),
+            mcp,
+        })))
     }
 }
 
 impl HttpService {
-    async fn respond<B>(&self, request: Request<B>) -> Response
+    async fn respond<B>(&self, request: Request<B>, protocol: Protocol) -> Response
     where
         B: http_body::Body<Error: Into<BoxError>>,
     {
@@ -81,7 +97,7 @@ impl HttpService {
         };
         let mut response = match origin {
             Some(_) if request.method == Method::OPTIONS => preflight(&request),
-            _ => self.admitted(request, body).await.unwrap_or_else(Response::from),
+            _ => self.admitted(request, body, protocol).await.unwrap_or_else(Response::from),
         };
         if let Some(origin) = origin {
             response.headers_mut().extend([
@@ -93,15 +109,34 @@ impl HttpService {
         response
     }
 
-    async fn admitted<B>(&self, mut request: Parts, body: B) -> Result<Response, Refusal>
+    async fn admitted<B>(&self, mut request: Parts, body: B, protocol: Protocol) -> Result<Response, Refusal>
     where
         B: http_body::Body<Error: Into<BoxError>>,
     {
-        let Shared { server, guard, mcp } = &*self.0;
+        let Shared { server, guard, mcp, .. } = &*self.0;
+        #[cfg(feature = "oauth")]
+        if let Some(metadata) = oauth::metadata(server, &request) {
+            return Ok(metadata);
+        }
         guard.check_token(&mut request)?;
+        #[cfg(feature = "oauth")]
+        oauth::authenticate(server, &mut request).await?;
         let body = read_body(body, server.0.settings.max_request_bytes).await?;
-        Ok(mcp.handle(Request::from_parts(request, Full::new(body))).await)
+        #[cfg(feature = "oauth")]
+        oauth::step_up(server, &request, &body)?;
+        match protocol {
+            Protocol::Streamable => Ok(mcp.handle(Request::from_parts(request, Full::new(body))).await),
+            #[cfg(feature = "sse")]
+            Protocol::Sse => self.0.sessions.respond(server, request, &body).await,
+        }
     }
+}
+
+#[derive(Clone, Copy)]
+enum Protocol {
+    Streamable,
+    #[cfg(feature = "sse")]
+    Sse,
 }
 
 async fn read_body<B: http_body::Body<Error: Into<BoxError>>>(
@@ -180,7 +215,7 @@ where
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
         let service = self.clone();
-        Box::pin(async move { Ok(service.respond(request).await) })
+        Box::pin(async move { Ok(service.respond(request, Protocol::Streamable).await) })
     }
 }
 

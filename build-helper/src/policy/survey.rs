@@ -1,0 +1,163 @@
+//! What a policy records of a document, so that a later version can be compared with it.
+
+use std::collections::{HashMap, HashSet};
+
+use oas_mcp_table::{Reason, Risk, Tool};
+use serde_json::Value;
+use toml_edit::InlineTable;
+
+use super::Policy;
+use crate::diagnostic::{Code, Report};
+use crate::load::{Files, Source};
+use crate::lower::{self, Lowered};
+use crate::options::Options;
+use crate::schema::View;
+use crate::select::{self, Naming, fnv1a};
+use crate::{index, text};
+
+pub(super) struct Survey {
+    pub title: &'static str,
+    pub server: &'static str,
+    pub operations: Vec<Operation>,
+}
+
+pub(super) struct Operation {
+    /// `METHOD /path`
+    pub key: String,
+    pub name: &'static str,
+    pub summary: &'static str,
+    /// By the document alone.
+    pub risk: Risk,
+    /// With the body's fields as `body.name`.
+    pub arguments: Vec<String>,
+    /// A hash of the arguments' types and of how they are sent.
+    pub shape: String,
+    pub server: &'static str,
+    /// What the options and the document would make of it without a policy.
+    pub left_out: Option<Reason>,
+    pub reads: bool,
+    pub is_broken: bool,
+}
+
+/// Looks at every operation as the document has it. A flaw in one is noted there, and stops nothing.
+pub(super) fn survey(
+    files: &Files,
+    source: &Source,
+    policy: &Policy,
+    options: &Options,
+    report: &mut Report,
+) -> Option<Survey> {
+    let naming = Naming::new(options, report);
+    let document = policy.load_document(files, source, options, report)?;
+    let (index, mut misfits) = (index::index(&document, policy, report), Report::default());
+    let mut choices = select::select(&index, &naming, policy, options, &mut misfits).choices;
+    // That the policy's entries no longer fit is the reason to look.
+    report.extend(misfits.into_findings().into_iter().filter(|finding| finding.code != Code::Policy));
+    report.checkpoint()?;
+
+    choices.retain(|choice| choice.operation.declaration.is_none());
+    let verdicts: Vec<_> = choices
+        .iter_mut()
+        .map(|choice| {
+            choice.entry = None;
+            choice.left_out.take()
+        })
+        .collect();
+    let selection = select::Selection { choices, ..select::Selection::default() };
+    let (none, plain, mut flaws) = (Policy::default(), Options::default(), Report::default());
+    let lowered = lower::lower(&document, &index, &selection, &none, &plain, &mut flaws);
+    let flaws = flaws.into_findings().into_iter().filter(|finding| !finding.code.is_warning());
+    let broken: HashSet<String> = flaws.flat_map(|finding| finding.detail.operations).collect();
+
+    let mut shapes = Shapes { lowered: &lowered, known: HashMap::new() };
+    let tools = lowered.table.tools.iter().zip(&lowered.inputs);
+    let operations =
+        tools.zip(selection.choices.iter().zip(verdicts)).map(|((tool, input), (choice, left_out))| {
+            let key = choice.operation.key();
+            Operation {
+                is_broken: broken.contains(&key),
+                key,
+                name: tool.name,
+                summary: tool.title,
+                risk: choice.operation.risk,
+                arguments: arguments(input, &lowered),
+                shape: shapes.of(tool, input),
+                server: tool.server,
+                left_out,
+                reads: choice.risk == Risk::Read,
+            }
+        });
+    Some(Survey {
+        title: lowered.table.title,
+        server: lowered.table.base_url,
+        operations: operations.collect(),
+    })
+}
+
+fn arguments(input: &Value, lowered: &Lowered) -> Vec<String> {
+    let names =
+        |schema| View::of(schema, &lowered.definitions).properties().into_iter().map(|(name, _)| name);
+    let fields: Vec<String> =
+        names(&input["properties"]["body"]).map(|name| format!("body.{name}")).collect();
+    let own = names(input).filter(|name| *name != "body" || fields.is_empty()).map(String::from);
+    own.chain(fields.iter().map(|field| text::visible(field))).collect()
+}
+
+struct Shapes<'l> {
+    lowered: &'l Lowered,
+    known: HashMap<&'l str, u32>,
+}
+
+impl<'l> Shapes<'l> {
+    fn of(&mut self, tool: &Tool, input: &'l Value) -> String {
+        let plan = tool.params.iter().map(|param| fnv1a(&format!("{:?} {}", param.location, param.name)));
+        let mut hash = plan.fold(digest(input), u32::wrapping_add);
+        hash ^= fnv1a(tool.body.map_or("", |body| body.media_type));
+        for shared in self.lowered.definitions.reached_from([input]) {
+            hash =
+                hash.wrapping_add(*self.known.entry(&shared.name).or_insert_with(|| digest(&shared.schema)));
+        }
+        format!("{hash:08x}")
+    }
+}
+
+/// Prose and the order of members do not count.
+fn digest(value: &Value) -> u32 {
+    let is_prose = |key: &str, member: &Value| {
+        matches!(key, "description" | "title" | "examples") && !member.is_object()
+    };
+    match value {
+        Value::Object(members) => (members.iter().filter(|(key, member)| !is_prose(key, member)))
+            .map(|(key, member)| fnv1a(&format!("{key}:{}", digest(member))))
+            .fold(1, u32::wrapping_add),
+        Value::Array(items) => items.iter().map(digest).fold(2, u32::wrapping_add),
+        scalar => fnv1a(&scalar.to_string()),
+    }
+}
+
+impl Operation {
+    pub fn is_filtered_out(&self) -> bool {
+        matches!(self.left_out, Some(Reason::Excluded | Reason::NotIncluded))
+    }
+
+    pub fn seen(&self) -> InlineTable {
+        let mut seen = InlineTable::from_iter([("risk", self.risk.as_str())]);
+        if !self.arguments.is_empty() {
+            seen.insert("arguments", self.arguments.iter().collect());
+        }
+        seen.insert("shape", self.shape.as_str().into());
+        if !self.server.is_empty() {
+            seen.insert("server", self.server.into());
+        }
+        seen
+    }
+
+    /// Its table in a policy, as text.
+    pub fn entry(&self, enabled: bool) -> String {
+        let summary = if self.summary.is_empty() { String::new() } else { format!(": {}", self.summary) };
+        let flaw =
+            if self.is_broken { "# The document is at fault here: `oas-mcp check` says how.\n" } else { "" };
+        let (name, key, seen) = (self.name, toml_edit::Key::new(&self.key), self.seen());
+        format!("\n# {name}{summary}\n{flaw}[operations.{key}]\nenabled = {enabled}\nseen = {seen}\n")
+    }
+}

@@ -1,0 +1,175 @@
+//! What search knows of each tool. It is built from the table at the first search.
+
+use std::collections::HashMap;
+
+use oas_mcp_table::{Risk, Tool};
+use rust_stemmers::{Algorithm, Stemmer};
+use serde_json::Value;
+
+use super::words::{self, Intent};
+use crate::schema::{self, Library};
+use crate::server::Entry;
+use crate::text::prefix;
+
+/// How sure a word in each place makes it that the tool is about that word.
+const TITLE: f32 = 0.8;
+const NAME: f32 = 0.5;
+const PATH: f32 = 0.6;
+const TAG: f32 = 0.3;
+const PROSE: f32 = 0.3;
+const ARGUMENT: f32 = 0.25;
+const PROSE_BYTES: usize = 400;
+
+#[derive(Default)]
+pub(crate) struct Index {
+    pub(super) terms: Vec<Term>,
+    pub(super) tools: Vec<Profile>,
+    numbers: HashMap<String, usize>,
+}
+
+pub(super) struct Term {
+    pub text: String,
+    pub stem: String,
+    /// The tools that have it, in order, with its weight in each.
+    pub tools: Vec<(usize, f32)>,
+    /// It is the verb of a tool that changes something.
+    pub acts: bool,
+}
+
+pub(super) struct Profile {
+    pub intent: Intent,
+    /// The terms of its title and its path. A query that lacks some is probably after something else.
+    pub topics: Vec<usize>,
+    /// The terms for what it acts on.
+    pub heads: Vec<usize>,
+    pub is_list: bool,
+    pub is_deprecated: bool,
+}
+
+pub(super) fn stem(word: &str) -> String {
+    Stemmer::create(Algorithm::English).stem(word).into_owned()
+}
+
+impl Index {
+    pub fn new<'s>(entries: impl Iterator<Item = Entry<'s>>) -> Self {
+        let mut index = Self::default();
+        for Entry { api, tool, .. } in entries {
+            let profile = index.add(tool, &api.library);
+            index.tools.push(profile);
+        }
+        index
+    }
+
+    pub(super) fn number(&self, term: &str) -> Option<usize> {
+        self.numbers.get(term).copied()
+    }
+
+    fn add(&mut self, tool: &Tool, library: &Library) -> Profile {
+        let name = words::split(tool.name);
+        let opening =
+            tool.description.split(['\n', '.']).next().filter(|text| !text.starts_with(tool.method));
+        let title = Some(tool.title).filter(|title| !title.is_empty()).or(opening).unwrap_or_default();
+        // "Re-run" is also "rerun".
+        let title = words::split(&prefix(title, 120).replace("Re-", "Re").replace("re-", "re"));
+        let title = if title.is_empty() { name.clone() } else { title };
+        let segments: Vec<&str> =
+            tool.path.split(['/', '#', '?']).filter(|segment| !segment.is_empty()).collect();
+        let fixed = segments.iter().filter(|segment| !segment.starts_with('{') && !is_boilerplate(segment));
+        let path: Vec<String> = fixed.flat_map(|segment| words::split(segment)).collect();
+
+        let mut topics = self.note(&title, TITLE);
+        topics.extend(self.note(&path, PATH));
+        topics.sort_unstable();
+        topics.dedup();
+        topics.retain(|term| Intent::of_verb(&self.terms[*term].text).is_none());
+        self.note(&name, NAME);
+        self.note(&words::split(&tool.tags.join(" ")), TAG);
+        self.note(
+            &words::split(prefix(
+                tool.description.strip_prefix(tool.title).unwrap_or(tool.description),
+                PROSE_BYTES,
+            )),
+            PROSE,
+        );
+        self.note(&words::split(&arguments(tool, library)), ARGUMENT);
+
+        let verb = title.first().map(|first| words::singular(first)).unwrap_or_default();
+        let stated = Intent::of_verb(&verb)
+            .filter(|intent| intent.reads() == (tool.risk == Risk::Read) || *intent == Intent::Find);
+        if let Some(term) = self.numbers.get(&verb).filter(|_| tool.risk != Risk::Read) {
+            self.terms[*term].acts = true;
+        }
+        let intent = stated.unwrap_or(match tool.method {
+            _ if tool.risk == Risk::Read => Intent::Get,
+            _ if tool.risk == Risk::Destructive => Intent::Delete,
+            "PATCH" => Intent::Update,
+            _ => Intent::Act,
+        });
+        let object = words::head(title.get(1..).unwrap_or_default());
+        let resource = path.iter().rfind(|word| Intent::of_verb(word).is_none());
+        let heads = object
+            .into_iter()
+            .chain(resource)
+            .filter_map(|word| self.numbers.get(&words::term(word)?).copied());
+        let names_one = segments.last().is_some_and(|segment| segment.starts_with('{'));
+        let is_list = matches!(intent, Intent::List | Intent::Find)
+            || !names_one && object.or(resource).is_some_and(|word| words::is_plural(word));
+        Profile { intent, topics, heads: heads.collect(), is_list, is_deprecated: tool.deprecated }
+    }
+
+    /// Counts each word once for this place, and returns their terms.
+    fn note(&mut self, words: &[String], weight: f32) -> Vec<usize> {
+        let tool = self.tools.len();
+        let number = |text: String| {
+            *self.numbers.entry(text).or_insert_with_key(|text| {
+                self.terms.push(Term {
+                    text: text.clone(),
+                    stem: stem(text),
+                    tools: Vec::new(),
+                    acts: false,
+                });
+                self.terms.len() - 1
+            })
+        };
+        let mut numbers: Vec<usize> = words.iter().filter_map(|word| words::term(word)).map(number).collect();
+        numbers.sort_unstable();
+        numbers.dedup();
+        for number in &numbers {
+            let tools = &mut self.terms[*number].tools;
+            match tools.last_mut().filter(|(last, _)| *last == tool) {
+                Some((_, earlier)) => *earlier += (1.0 - *earlier) * weight,
+                None => tools.push((tool, weight)),
+            }
+        }
+        numbers
+    }
+}
+
+fn is_boilerplate(segment: &str) -> bool {
+    matches!(segment, "api" | "apis" | "rest")
+        || segment.trim_start_matches('v').starts_with(|sign: char| sign.is_ascii_digit())
+}
+
+/// The names of the arguments and of the body's fields, and the words of their short enums.
+fn arguments(tool: &Tool, library: &Library) -> String {
+    let root = schema::root(tool, &[]);
+    let (mut text, mut pending) = (String::new(), vec![(&root, 0)]);
+    while let Some((schema, depth)) = pending.pop() {
+        let members = ["allOf", "anyOf"].into_iter().filter_map(|key| schema.get(key)?.as_array()).flatten();
+        pending.extend(
+            members.chain(library.target(schema).map(|(_, target)| target)).map(|inner| (inner, depth)),
+        );
+        for (name, inner) in
+            schema.get("properties").and_then(Value::as_object).into_iter().flatten().filter(|_| depth < 2)
+        {
+            text.extend([name, " "]);
+            pending.push((inner, depth + 1));
+        }
+        let choices = schema.get("enum").and_then(Value::as_array).filter(|choices| choices.len() <= 12);
+        text.extend(choices.into_iter().flatten().filter_map(Value::as_str).flat_map(|choice| [choice, " "]));
+        if text.len() > 4000 {
+            break;
+        }
+    }
+    text
+}

@@ -1,0 +1,87 @@
+//! Files that a caller names by their path in the upload folder.
+
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use cap_std::fs::Dir;
+use oas_mcp_table::{BodyFormat, Tool};
+use serde_json::Value;
+
+use crate::typed::Object;
+use crate::{Error, Failure};
+
+/// For all the files of one call.
+const MAX_BYTES: u64 = 64 << 20;
+
+/// An open folder. `cap-std` resolves each path inside it, so that no `..`, absolute path or link leads out.
+pub(crate) struct Uploads(Arc<Dir>);
+
+impl Uploads {
+    pub fn open(folder: &Path) -> Result<Self, Error> {
+        let opened = Dir::open_ambient_dir(folder, cap_std::ambient_authority());
+        let failed =
+            |error| Error::new(format!("cannot open the upload folder {}: {error}", folder.display()));
+        opened.map(|folder| Self(Arc::new(folder))).map_err(failed)
+    }
+
+    /// Gives each file that has a `path` its content.
+    pub async fn load(&self, tool: &Tool, arguments: &mut Object) -> Result<(), Failure> {
+        let mut room = MAX_BYTES;
+        for file in files(tool, arguments) {
+            let Some(path) = file.get("path").and_then(Value::as_str).map(String::from) else { continue };
+            if file.contains_key("base64") || file.contains_key("text") {
+                return Err(Failure::argument("body", "has a file with both a `path` and a content"));
+            }
+            let (folder, name) = (Arc::clone(&self.0), path.clone());
+            let read = tokio::task::spawn_blocking(move || read(&folder, &name, room)).await;
+            let data = read.unwrap_or_else(|error| Err(error.into())).map_err(|error| {
+                let shown = crate::text::abridged(&path, 200);
+                Failure::argument(
+                    "body",
+                    format_args!("names `{shown}`, which cannot be read from the upload folder: {error}"),
+                )
+            })?;
+            room -= data.len() as u64;
+            file.retain(|key, _| key != "path");
+            file.entry("filename").or_insert(path.rsplit(['/', '\\']).next().into());
+            file.insert("base64".into(), BASE64_STANDARD.encode(data).into());
+        }
+        Ok(())
+    }
+}
+
+fn files<'a>(tool: &Tool, arguments: &'a mut Object) -> Vec<&'a mut Object> {
+    let Some((plan, body)) = tool.body.zip(arguments.get_mut("body")) else { return Vec::new() };
+    let is_file =
+        |name: &str| plan.format == BodyFormat::Multipart && crate::encode::field(plan.fields, name).file;
+    let parts: Vec<&mut Value> = match body {
+        _ if plan.format == BodyFormat::Binary => vec![body],
+        Value::Object(members) => {
+            members.iter_mut().filter(|(name, _)| is_file(name)).map(|(_, part)| part).collect()
+        }
+        Value::Array(items) => (items.iter_mut().enumerate())
+            .filter(|(at, _)| is_file(&at.to_string()))
+            .map(|(_, part)| part)
+            .collect(),
+        _ => Vec::new(),
+    };
+    let each = parts.into_iter().flat_map(|part| match part {
+        Value::Array(items) => items.iter_mut(),
+        single => std::slice::from_mut(single).iter_mut(),
+    });
+    each.filter_map(Value::as_object_mut).collect()
+}
+
+fn read(folder: &Dir, path: &str, room: u64) -> io::Result<Vec<u8>> {
+    // Opening a FIFO would wait for ever.
+    if !folder.metadata(path)?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let mut data = Vec::new();
+    if folder.open(path)?.take(room + 1).read_to_end(&mut data)? as u64 > room {
+        return Err(io::Error::other(format!("a call's files may take {} MiB", MAX_BYTES >> 20)));
+    }
+    Ok(data)
+}

@@ -1,0 +1,83 @@
+//! What a policy changes about a tool's calls and results, beyond its name and schema.
+
+use crate::Risk;
+
+/// A place in the arguments: an argument's name, then the properties that lead into it.
+pub type ArgumentPath = &'static [&'static str];
+
+/// A policy's choices for one tool.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Curation {
+    /// The arguments that a caller cannot give.
+    pub withheld: &'static [(ArgumentPath, Fill)],
+    /// Groups of arguments of which a call must give exactly one.
+    pub exactly_one: &'static [&'static [ArgumentPath]],
+    /// Dot paths to the only parts of a reply that are kept. Empty keeps all.
+    pub pick: &'static [&'static str],
+    /// The dot path of a reply's base64 field that holds an image, or empty.
+    pub image: &'static str,
+    /// Text that follows each result, or empty.
+    pub notice: &'static str,
+    /// How often a read is tried again, in place of the server's setting.
+    pub retries: Option<usize>,
+    /// MCP's `idempotentHint`, in place of what the method implies.
+    pub idempotent: Option<bool>,
+    /// MCP's `openWorldHint`.
+    pub open_world: Option<bool>,
+    /// The user promises that this write only adds.
+    pub only_adds: bool,
+}
+
+impl Curation {
+    /// Nothing is changed.
+    pub const NONE: Self = Self {
+        withheld: &[],
+        exactly_one: &[],
+        pick: &[],
+        image: "",
+        notice: "",
+        retries: None,
+        idempotent: None,
+        open_world: None,
+        only_adds: false,
+    };
+
+    /// Whether it keeps something from callers, so that its operation may be reached in no other way.
+    pub fn restricts(&self) -> bool {
+        !self.withheld.is_empty() || !self.pick.is_empty()
+    }
+}
+
+/// What is sent for a withheld argument.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fill {
+    /// Nothing.
+    Hidden,
+    /// This JSON text.
+    Constant(&'static str),
+    /// The secret in this environment variable.
+    Variable(&'static str),
+}
+
+/// What the callers with one scope or role may use.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Rule {
+    /// The scope, or empty.
+    pub scope: &'static str,
+    /// The role, or empty.
+    pub role: &'static str,
+    /// The highest risk.
+    pub allow: Risk,
+    /// The names of the tools, or `None` for all.
+    pub tools: Option<&'static [&'static str]>,
+}
+
+impl Rule {
+    /// What a rule has unless the table says otherwise.
+    pub const DEFAULT: Self = Self { scope: "", role: "", allow: Risk::Read, tools: None };
+
+    /// Whether this is one scope, or empty: RFC 6749 allows visible ASCII other than `"` and `\`.
+    pub fn is_scope(text: &str) -> bool {
+        text.bytes().all(|byte| byte.is_ascii_graphic() && !matches!(byte, b'"' | b'\\'))
+    }
+}
