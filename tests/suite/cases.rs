@@ -65,14 +65,22 @@ async fn run(case: &Value) {
     let expect = &case["expect"];
     let schema =
         jsonschema::validator_for(&client.list_all_tools().await.unwrap()[0].schema_as_json_value()).unwrap();
-    items(&expect["schema_accepts"]).iter().for_each(|value| assert!(schema.is_valid(value), "{value}"));
-    items(&expect["schema_rejects"]).iter().for_each(|value| assert!(!schema.is_valid(value), "{value}"));
+    for value in items(&expect["schema_accepts"]) {
+        assert!(schema.is_valid(value), "{value}");
+    }
+    for value in items(&expect["schema_rejects"]) {
+        assert!(!schema.is_valid(value), "{value}");
+    }
 
     let result = client.call_tool(request("op", case["arguments"].clone())).await.unwrap();
     let (text, blocks) = (text_of(&result), json!(result.content));
     assert_eq!(result.is_error, expect["is_error"].as_bool().or(result.is_error), "{text}");
-    items(&expect["text_contains"]).iter().for_each(|part| assert_holds(&text, &[part.as_str().unwrap()]));
-    items(&expect["text_lacks"]).iter().for_each(|part| assert!(!text.contains(part.as_str().unwrap())));
+    for part in items(&expect["text_contains"]) {
+        assert_holds(&text, &[part.as_str().unwrap()]);
+    }
+    for part in items(&expect["text_lacks"]) {
+        assert!(!text.contains(part.as_str().unwrap()));
+    }
     assert_eq!(&blocks[0]["type"], expect.get("content_type").unwrap_or(&blocks[0]["type"]));
     if let Some(json) = expect.get("result_json") {
         assert_content(&json!({"json": json}), blocks[0]["text"].as_str().unwrap().as_bytes());
@@ -93,9 +101,9 @@ async fn assert_request(wanted: &Value, seen: Seen) {
         assert_eq!(got, wanted[key].as_str().unwrap_or(got));
     }
     members(&wanted["headers"]).for_each(|(name, value)| assert_eq!(seen.header(name), Some(value)));
-    items(&wanted["absent_headers"])
-        .iter()
-        .for_each(|name| assert_eq!(seen.header(name.as_str().unwrap()), None));
+    for name in items(&wanted["absent_headers"]) {
+        assert_eq!(seen.header(name.as_str().unwrap()), None);
+    }
     assert!(wanted["empty"] != true || seen.body.is_empty());
     assert_content(wanted, &seen.body);
     if let Some(form) = wanted.get("form") {

@@ -65,7 +65,7 @@ fn references_reach_files_within_the_root_and_each_is_tracked() {
     );
     let compiled = compile_files(&files, &[("root", ".")]).unwrap();
     assert_eq!(compiled.files(), files.map(|(name, _)| std::path::Path::new(name)));
-    assert_eq!(compiled.table().definition("a"), Some(r##"{"items":{"$ref":"#/$defs/a"}}"##));
+    assert_eq!(compiled.table().definitions[0].schema, r##"{"items":{"$ref":"#/$defs/a"}}"##);
 }
 
 #[cfg(unix)]

@@ -20,20 +20,39 @@ pub async fn mounted(builder: ServerBuilder) -> String {
 
 /// A call as an older client makes it, with no session.
 pub async fn post(url: &str, headers: &[(&str, &str)], tool: &str, arguments: Value) -> reqwest::Response {
+    send(url, headers, "tools/call", json!({"name": tool, "arguments": arguments})).await
+}
+
+/// The result of a call by a current client that can be asked for input.
+pub async fn post_modern(url: &str, mut call: Value) -> Value {
+    call["_meta"] = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {"elicitation": {}}});
+    let headers = [
+        ("mcp-protocol-version", "2026-07-28"),
+        ("mcp-method", "tools/call"),
+        ("mcp-name", call["name"].as_str().unwrap()),
+    ];
+    let text = send(url, &headers, "tools/call", call.clone()).await.text().await.unwrap();
+    serde_json::from_str::<Value>(&text).unwrap()["result"].take()
+}
+
+pub fn client() -> reqwest::Client {
     static CLIENT: std::sync::LazyLock<reqwest::Client> = std::sync::LazyLock::new(|| {
         reqwest::Client::builder().no_proxy().pool_max_idle_per_host(0).build().unwrap()
     });
-    let body = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}});
+    CLIENT.clone()
+}
+
+pub async fn send(url: &str, headers: &[(&str, &str)], method: &str, params: Value) -> reqwest::Response {
     let usual = [
         ("content-type", "application/json"),
         ("accept", "application/json, text/event-stream"),
         ("mcp-protocol-version", "2025-11-25"),
     ];
-    let request = usual
-        .iter()
-        .chain(headers)
-        .fold(CLIENT.post(url), |request, (name, value)| request.header(*name, *value));
-    request.body(body.to_string()).send().await.unwrap()
+    let headers =
+        usual.iter().chain(headers).map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()));
+    let headers: std::collections::HashMap<_, _> = headers.collect();
+    let body = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
+    client().post(url).headers(headers.into_iter().collect()).body(body.to_string()).send().await.unwrap()
 }
 
 #[tokio::test]
@@ -104,4 +123,17 @@ async fn unsafe_settings_are_refused_at_start_up() {
         &open.run_until(async {}).await.unwrap_err().to_string(),
         &["OAS_MCP_TOKEN", "--allow-unauthenticated"],
     );
+}
+
+#[tokio::test]
+async fn a_well_formed_trace_context_reaches_the_api() {
+    let api = Upstream::ok().await;
+    let (url, parent) = (mounted(at(&api)).await, "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01");
+    post(&url, &[("traceparent", parent), ("tracestate", "a=1")], "op", json!({})).await;
+    send(&url, &[], "tools/call", json!({"name": "op", "_meta": {"traceparent": parent}})).await;
+    post(&url, &[("traceparent", "00-x"), ("tracestate", "a=1")], "op", json!({})).await;
+    let seen = api.seen();
+    let got: Vec<_> =
+        seen.iter().map(|seen| (seen.header("traceparent"), seen.header("tracestate"))).collect();
+    assert_eq!(got, [(Some(parent), Some("a=1")), (Some(parent), None), (None, None)]);
 }

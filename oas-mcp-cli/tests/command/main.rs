@@ -1,6 +1,7 @@
 //! The real binary, as a user and as an MCP client run it.
 
 mod calling;
+mod policies;
 mod serving;
 
 use std::process::Stdio;
@@ -35,6 +36,10 @@ impl Folder {
 
     fn write(&self, name: &str, text: &str) {
         std::fs::write(self.0.path().join(name), text).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.0.path().join(name)).unwrap()
     }
 
     /// `line` is split at its spaces.

@@ -66,23 +66,39 @@ impl Index {
 
     fn add(&mut self, tool: &Tool, library: &Library) -> Profile {
         let name = words::split(tool.name);
-        let opening =
-            tool.description.split(['\n', '.']).next().filter(|text| !text.starts_with(tool.method));
-        let title = Some(tool.title).filter(|title| !title.is_empty()).or(opening).unwrap_or_default();
         // "Re-run" is also "rerun".
-        let title = words::split(&prefix(title, 120).replace("Re-", "Re").replace("re-", "re"));
-        let title = if title.is_empty() { name.clone() } else { title };
+        let words_of = |text: &str| {
+            words::split(
+                &prefix(text, 120)
+                    .replace("Re-", "Re")
+                    .replace("re-", "re")
+                    .replace("<p>", "")
+                    .replace("</p>", ""),
+            )
+        };
+        let opening = tool
+            .description
+            .trim_start_matches("Deprecated. ")
+            .split(['\n', '.'])
+            .next()
+            .filter(|text| !text.starts_with(tool.method));
+        let (summary, opening) = (words_of(tool.title), words_of(opening.unwrap_or_default()));
+        let title = if summary.is_empty() { &name } else { &summary };
         let segments: Vec<&str> =
             tool.path.split(['/', '#', '?']).filter(|segment| !segment.is_empty()).collect();
         let fixed = segments.iter().filter(|segment| !segment.starts_with('{') && !is_boilerplate(segment));
         let path: Vec<String> = fixed.flat_map(|segment| words::split(segment)).collect();
 
-        let mut topics = self.note(&title, TITLE);
+        let mut topics = self.note(title, TITLE);
         topics.extend(self.note(&path, PATH));
         topics.sort_unstable();
         topics.dedup();
         topics.retain(|term| Intent::of_verb(&self.terms[*term].text).is_none());
-        self.note(&name, NAME);
+        if summary.is_empty() {
+            self.note(&opening, TITLE);
+        } else {
+            self.note(&name, NAME);
+        }
         self.note(&words::split(&tool.tags.join(" ")), TAG);
         self.note(
             &words::split(prefix(
@@ -93,27 +109,27 @@ impl Index {
         );
         self.note(&words::split(&arguments(tool, library)), ARGUMENT);
 
-        let verb = title.first().map(|first| words::singular(first)).unwrap_or_default();
-        let stated = Intent::of_verb(&verb)
-            .filter(|intent| intent.reads() == (tool.risk == Risk::Read) || *intent == Intent::Find);
-        if let Some(term) = self.numbers.get(&verb).filter(|_| tool.risk != Risk::Read) {
-            self.terms[*term].acts = true;
+        let verb = summary
+            .first()
+            .or(opening.first())
+            .or(name.first())
+            .map(|first| words::singular(first))
+            .unwrap_or_default();
+        if let Some(term) = self.number(&verb).filter(|_| tool.risk != Risk::Read) {
+            self.terms[term].acts = true;
         }
-        let intent = stated.unwrap_or(match tool.method {
-            _ if tool.risk == Risk::Read => Intent::Get,
-            _ if tool.risk == Risk::Destructive => Intent::Delete,
-            "PATCH" => Intent::Update,
-            _ => Intent::Act,
-        });
-        let object = words::head(title.get(1..).unwrap_or_default());
+        let names_one = segments.last().is_some_and(|segment| segment.starts_with('{'));
+        let intent = intent(tool, &verb, names_one, path.last());
+        let object = [&summary, &opening, &name].into_iter().find_map(|words| words::head(words.get(1..)?));
         let resource = path.iter().rfind(|word| Intent::of_verb(word).is_none());
         let heads = object
             .into_iter()
             .chain(resource)
             .filter_map(|word| self.numbers.get(&words::term(word)?).copied());
-        let names_one = segments.last().is_some_and(|segment| segment.starts_with('{'));
         let is_list = matches!(intent, Intent::List | Intent::Find)
-            || !names_one && object.or(resource).is_some_and(|word| words::is_plural(word));
+            || !names_one
+                && (object.or(resource).is_some_and(|word| words::is_plural(word))
+                    || name.last().is_some_and(|word| words::is_plural(word)));
         Profile { intent, topics, heads: heads.collect(), is_list, is_deprecated: tool.deprecated }
     }
 
@@ -143,6 +159,23 @@ impl Index {
         }
         numbers
     }
+}
+
+/// By its verb if that agrees with its risk, or else by what its method means on such a path.
+fn intent(tool: &Tool, verb: &str, names_one: bool, last: Option<&String>) -> Intent {
+    let stated = Intent::of_verb(verb).filter(|intent| {
+        verb != "post" && intent.reads() == (tool.risk == Risk::Read) || *intent == Intent::Find
+    });
+    stated.unwrap_or(match tool.method {
+        _ if tool.risk == Risk::Read => Intent::Get,
+        _ if tool.risk == Risk::Destructive => Intent::Delete,
+        "PATCH" => Intent::Update,
+        "POST" if verb == "post" && names_one => Intent::Update,
+        "POST" if verb == "post" || !names_one && last.is_some_and(|word| words::is_plural(word)) => {
+            Intent::Create
+        }
+        _ => Intent::Act,
+    })
 }
 
 fn is_boilerplate(segment: &str) -> bool {

@@ -36,8 +36,8 @@ impl Index {
             .map(|(position, (tool, recall))| {
                 let head = tool.heads.iter().map(|term| heads[*term]).fold(0.0, f32::max);
                 (
-                    recall
-                        * (0.6 + self.precision(tool, &asked))
+                    recall.powf(1.3)
+                        * (0.7 + self.precision(tool, &asked))
                         * (1.0 + 0.3 * head)
                         * agreement(&query, tool),
                     position,
@@ -73,13 +73,14 @@ fn agreement(query: &Query, tool: &Profile) -> f32 {
         (asked, Find) if asked.reads() => 0.8,
         (asked, done) if asked == done || asked.reads() && done.reads() => 1.0,
         (Act, Create | Update) => 0.9,
-        (Create | Update, Act) | (Update, Create) | (Act, Delete) => 0.7,
-        (Create, Update) | (Delete, Act) => 0.6,
+        (Create | Update, Act) | (Update, Create) => 0.7,
+        (Create, Update) | (Delete, Act) | (Act, Delete) => 0.6,
+        (Act, _) if query.is_guess => 0.75,
         _ if query.is_guess => 0.55,
         _ => 0.35,
     };
     let is_other_number = query.intent.reads()
         && tool.intent.reads()
         && query.wants_list.is_some_and(|list| list != tool.is_list);
-    verb * if is_other_number { 0.8 } else { 1.0 } * if tool.is_deprecated { 0.6 } else { 1.0 }
+    verb * if is_other_number { 0.6 } else { 1.0 } * if tool.is_deprecated { 0.6 } else { 1.0 }
 }

@@ -8,7 +8,7 @@ const MAX_WORDS: usize = 24;
 
 pub(super) struct Query {
     pub intent: Intent,
-    /// No verb says so: a bare noun phrase is most often something to read.
+    /// No verb says so, or the verb may be a noun, as in "commit history".
     pub is_guess: bool,
     /// Whether it wants many things or one, if it says.
     pub wants_list: Option<bool>,
@@ -55,13 +55,14 @@ impl Query {
             {
                 terms.extend(index.number(&words::singular(&pair.concat())).map(|term| (term, 1.0)));
             }
-            Some(Word { terms, is_generic, is_head: Some(word) == head })
+            Some(Word { terms, is_generic, is_head: Some(word) == head || is_verb && !is_generic })
         });
         let wants_list =
             if intent == Some(Intent::List) { Some(true) } else { head.map(|head| words::is_plural(head)) };
         Self {
             intent: intent.unwrap_or(Intent::Get),
-            is_guess: intent.is_none(),
+            is_guess: intent.is_none()
+                || intent == Some(Intent::Act) && !all.iter().any(|word| words::is_determiner(word)),
             wants_list,
             words: words.collect(),
         }
@@ -77,7 +78,7 @@ fn verb(first: &str, next: Option<&str>, index: &Index) -> Option<Intent> {
         "check" | "download" | "count" if has_object || next.is_some_and(words::is_question) => {
             Some(Intent::Get)
         }
-        "open" | "new" | "post" if next.is_some_and(words::is_plural) => None,
+        "open" | "new" | "post" | "check" if next.is_some_and(words::is_plural) => None,
         _ if Intent::of_verb(first).is_some() => Intent::of_verb(first),
         _ if words::term(first).is_none_or(|term| term == words::OWN) || is_noun_phrase => None,
         _ if has_object || index.number(first).is_some_and(|term| index.terms[term].acts) => {
@@ -96,12 +97,24 @@ fn meanings(word: &str, index: &Index) -> Vec<(usize, f32)> {
         short.len() >= 3 && long.len() >= short.len() + 4 && long.starts_with(short)
     };
     let synonyms = words::synonyms(word);
+    // A word that the API uses in full is less likely to be short for another: "work" is not "workflow".
+    let shortening =
+        if index.number(word).is_some_and(|term| index.terms[term].tools.len() * 50 < index.tools.len()) {
+            0.5
+        } else {
+            0.75
+        };
     let likeness = index.terms.iter().map(|term| match &*term.text {
         text if text == word => 1.0,
         _ if term.stem == own_stem => 0.8,
-        text if is_short_for(word, text) || is_short_for(text, word) => 0.75,
+        text if is_short_for(word, text) => shortening,
+        text if is_short_for(text, word) => 0.75,
         text if synonyms.contains(&text) => 0.6,
-        text if text.len() >= 4 && word.len() >= 4 && (text.starts_with(word) || word.starts_with(text)) => {
+        text if text.len() >= 4
+            && word.len() >= 4
+            && text.len().abs_diff(word.len()) < 4
+            && (text.starts_with(word) || word.starts_with(text)) =>
+        {
             0.5
         }
         _ => 0.0,

@@ -19,6 +19,8 @@ use super::{Refusal, Response, text};
 use crate::{Caller, Server};
 
 const MAX_SESSIONS: usize = 256;
+/// So that one OAuth caller cannot take them all.
+const MAX_SESSIONS_OF_ONE: usize = 32;
 /// The requests of one session that have no answer yet.
 const MAX_PENDING: usize = 256;
 /// Keeps proxies from closing the stream, and shows when its reader has gone.
@@ -70,7 +72,8 @@ impl Sessions {
 
     fn open(&self, server: Server, owner: Option<String>) -> Result<Response, Refusal> {
         let (mut open, mut secret) = (self.lock(), [0; 16]);
-        if open.len() >= MAX_SESSIONS || getrandom::fill(&mut secret).is_err() {
+        let own = open.values().filter(|session| owner.is_some() && session.owner == owner).count();
+        if open.len() >= MAX_SESSIONS || own >= MAX_SESSIONS_OF_ONE || getrandom::fill(&mut secret).is_err() {
             return Err(Refusal::new(
                 StatusCode::SERVICE_UNAVAILABLE,
                 "there is no room for another session",

@@ -1,0 +1,204 @@
+//! OAuth for callers, against a scripted issuer. `checks/oauth.py` uses a real one.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use aws_lc_rs::signature::{Ed25519KeyPair, KeyPair};
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use oas_mcp_runtime::{Access, Expose, Risk, ServerBuilder, Transport};
+use oas_mcp_tests::*;
+use serde_json::{Value, json};
+
+use crate::http::{client, mounted, post, send};
+use crate::policy::curated;
+
+const AUDIENCE: &str = "https://mcp.example/mcp";
+const API: &str = "
+paths:
+  /pets/{id}: {get: {operationId: get, tags: [pet]}, put: {operationId: put, tags: [pet]}}
+  /pets/sold: {get: {operationId: sold, summary: Sold pets}}";
+
+fn key(seed: u8) -> Ed25519KeyPair {
+    Ed25519KeyPair::from_seed_unchecked(&[seed; 32]).unwrap()
+}
+
+struct Issuer(Upstream);
+
+impl Issuer {
+    async fn start() -> Self {
+        let url = Arc::new(OnceLock::<String>::new());
+        let own = url.clone();
+        let server = Upstream::start(move |seen| match (&*seen.target, own.get().unwrap()) {
+            ("/.well-known/openid-configuration", url) => Answer::json(json!({"issuer": url, "jwks_uri": format!("{url}/keys"), "token_endpoint": format!("{url}/token")})),
+            ("/keys", _) => Answer::json(json!({"keys": [{"kty": "odd"}, {"kty": "OKP", "crv": "Ed25519", "kid": "1", "x": BASE64_URL_SAFE_NO_PAD.encode(key(1).public_key())}]})),
+            ("/token", _) => Answer::json(json!({"access_token": format!("for-api-{}", seen.number), "expires_in": 60})),
+            _ => Answer::status(404),
+        })
+        .await;
+        url.set(server.url.clone()).unwrap();
+        Self(server)
+    }
+
+    /// `changes` go into the claims, or with `alg` or `kid` into the header.
+    fn bearer(&self, seed: u8, changes: Value) -> String {
+        let mut header = json!({"alg": "EdDSA", "kid": "1"});
+        let mut claims = json!({"iss": self.0.url, "aud": AUDIENCE, "exp": 9_000_000_000_u64, "sub": "ann"});
+        for (name, value) in changes.as_object().unwrap() {
+            (if header.get(name).is_some() { &mut header } else { &mut claims })[name] = value.clone();
+        }
+        let text = [header, claims].map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
+        format!("Bearer {text}.{}", BASE64_URL_SAFE_NO_PAD.encode(key(seed).sign(text.as_bytes())))
+    }
+
+    fn guarding(&self, api: &Upstream, policy: &str) -> ServerBuilder {
+        curated(API, &format!("allow = 'write'\n{policy}")).base_url(&api.url).oauth(&self.0.url, AUDIENCE)
+    }
+}
+
+async fn text(url: &str, bearer: &str, tool: &str, arguments: Value) -> String {
+    post(url, &[("authorization", bearer)], tool, arguments).await.text().await.unwrap()
+}
+
+#[tokio::test]
+async fn only_a_good_token_gets_in_and_hooks_see_its_claims() {
+    let (issuer, api) = (Issuer::start().await, Upstream::ok().await);
+    let builder = issuer
+        .guarding(&api, "")
+        .after_any(|call, _| async move { Ok(call.caller.claims().unwrap()["team"].clone().into()) });
+    let url = mounted(builder).await;
+    let just_now = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() - 2;
+    for (seed, changes) in [
+        (2, json!({})),
+        (1, json!({"exp": just_now})),
+        (1, json!({"exp": null})),
+        (1, json!({"nbf": 8_000_000_000_u64})),
+        (1, json!({"iss": "https://other.example"})),
+        (1, json!({"aud": "https://api.example"})),
+        (1, json!({"aud": null})),
+        (1, json!({"alg": "none"})),
+        (1, json!({"alg": "HS256"})),
+        (1, json!({"cnf": {"jkt": "x"}})),
+    ] {
+        let response =
+            post(&url, &[("authorization", &issuer.bearer(seed, changes.clone()))], "sold", json!({})).await;
+        assert_eq!(response.status(), 401, "{changes}");
+        let metadata = "resource_metadata=\"https://mcp.example/.well-known/oauth-protected-resource/mcp\"";
+        assert_holds(response.headers()["www-authenticate"].to_str().unwrap(), &[metadata, "invalid_token"]);
+    }
+    assert!(api.seen().is_empty());
+    assert_holds(&text(&url, &issuer.bearer(1, json!({"team": 4711})), "sold", json!({})).await, &["4711"]);
+    assert_eq!(api.last().header("authorization"), None);
+
+    // Many unknown keys at once share a fetch, or two if some come after it has begun.
+    let strangers = (0..20).map(|n| issuer.bearer(2, json!({"kid": format!("k{n}")})));
+    futures_util::future::join_all(
+        strangers.map(async |bearer| text(&url, &bearer, "sold", json!({})).await),
+    )
+    .await;
+    assert!((2..=3).contains(&issuer.0.targets().iter().filter(|target| *target == "/keys").count()));
+}
+
+#[tokio::test]
+async fn nobody_gets_in_while_the_keys_cannot_be_had() {
+    let (issuer, api) = (Issuer(Upstream::always(Answer::status(500)).await), Upstream::ok().await);
+    let url = mounted(issuer.guarding(&api, "")).await;
+    assert_eq!(
+        post(&url, &[("authorization", &issuer.bearer(1, json!({})))], "sold", json!({})).await.status(),
+        503
+    );
+    assert!(api.seen().is_empty());
+}
+
+#[tokio::test]
+async fn rules_decide_what_is_listed_found_and_called() {
+    let (issuer, api) = (Issuer::start().await, Upstream::ok().await);
+    let policy = "[[access]]\nscope = 'r'\ntools = ['tag:pet']\n[[access]]\nscope = 'w'\nallow = 'write'\ntools = ['put']";
+    let builder = || {
+        issuer
+            .guarding(&api, policy)
+            .access(Access::role("boss").allow(Risk::Write))
+            .oauth_roles_claim("realm.roles")
+    };
+    let (url, searched) = (mounted(builder()).await, mounted(builder().expose(Expose::Search)).await);
+    let [reader, boss, nobody] =
+        [json!({"scope": "openid r"}), json!({"realm": {"roles": ["boss"]}}), json!({})]
+            .map(|claims| issuer.bearer(1, claims));
+    for (bearer, count) in [(&reader, 1), (&boss, 3), (&nobody, 0)] {
+        let listed =
+            send(&url, &[("authorization", bearer)], "tools/list", json!({})).await.text().await.unwrap();
+        assert_eq!(listed.matches("inputSchema").count(), count);
+        assert_eq!(
+            text(&searched, bearer, "search_tools", json!({"query": "pets"}))
+                .await
+                .matches("call_with")
+                .count(),
+            count
+        );
+    }
+    for (url, tool, arguments) in
+        [(&url, "put", json!({"id": 1})), (&searched, "call_write_tool", json!({"name": "put"}))]
+    {
+        let response = post(url, &[("authorization", &reader)], tool, arguments).await;
+        assert_eq!(response.status(), 403);
+        assert_holds(
+            response.headers()["www-authenticate"].to_str().unwrap(),
+            &["insufficient_scope", "scope=\"r w\""],
+        );
+    }
+    assert_holds(&text(&url, &reader, "sold", json!({})).await, &["do not cover `sold`"]);
+    assert_holds(
+        &text(&searched, &reader, "describe_tool", json!({"name": "sold"})).await,
+        &["do not cover"],
+    );
+    assert_holds(&text(&url, &reader, "get", json!({"id": "sold"})).await, &["may not call"]);
+    text(&url, &boss, "put", json!({"id": 1})).await;
+    assert_eq!(api.targets(), ["/pets/1"]);
+    let unguarded = curated(API, "[[access]]\nrole = 'a'").base_url(&api.url).build().unwrap();
+    assert_holds(&unguarded.http_service().unwrap_err().to_string(), &["--oauth-issuer"]);
+}
+
+#[tokio::test]
+async fn each_caller_has_their_own_exchanged_token_and_rate_limit() {
+    let (issuer, api) = (Issuer::start().await, Upstream::ok().await);
+    let builder = issuer.guarding(&api, "").exchange_audience("the-api").exchange_client("us", "secret");
+    let url = mounted(builder.rate_limit(2, Duration::from_secs(3600)).rate_limit_per_caller(true)).await;
+    let [ann, bob] = ["ann", "bob"].map(|name| issuer.bearer(1, json!({"sub": name})));
+    for (bearer, wanted) in [(&ann, "ok"), (&ann, "ok"), (&ann, "rate limit"), (&bob, "ok")] {
+        assert_holds(&text(&url, bearer, "sold", json!({})).await, &[wanted]);
+    }
+    let sent: Vec<String> =
+        api.seen().iter().map(|seen| seen.header("authorization").unwrap().to_owned()).collect();
+    assert_eq!(sent, ["Bearer for-api-3", "Bearer for-api-3", "Bearer for-api-4"]);
+    assert_holds(
+        issuer.0.last().text(),
+        &["token-exchange", &format!("subject_token={}", &bob[7..]), "audience=the-api"],
+    );
+}
+
+#[tokio::test]
+async fn an_sse_session_is_its_owners_and_sessions_are_bounded() {
+    let (issuer, api) = (Issuer::start().await, Upstream::ok().await);
+    let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    tokio::spawn(issuer.guarding(&api, "").transport(Transport::Sse).bind(address).build().unwrap().run());
+    tokio::task::yield_now().await;
+    let [ann, bob] = ["ann", "bob"].map(|name| issuer.bearer(1, json!({"sub": name})));
+    let open = async |bearer: &str| {
+        client().get(format!("http://{address}/sse")).header("authorization", bearer).send().await.unwrap()
+    };
+    assert_eq!(open("").await.status(), 401);
+    let mut stream = open(&ann).await;
+    let first = String::from_utf8(stream.chunk().await.unwrap().unwrap().into()).unwrap();
+    let endpoint = format!("http://{address}/{}", first.trim().rsplit(' ').next().unwrap());
+    for (bearer, status) in [(&bob, 404), (&ann, 202)] {
+        assert_eq!(send(&endpoint, &[("authorization", bearer)], "ping", json!({})).await.status(), status);
+    }
+    assert_holds(
+        std::str::from_utf8(&stream.chunk().await.unwrap().unwrap()).unwrap(),
+        &["event: message", "\"id\":1"],
+    );
+    let mut others = Vec::new();
+    while others.last().is_none_or(|last: &reqwest::Response| last.status() == 200) && others.len() < 100 {
+        others.push(open(&bob).await);
+    }
+    assert_eq!((others.len(), others[others.len() - 1].status().as_u16()), (33, 503));
+}
