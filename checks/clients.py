@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from mcp import Client, StdioServerParameters
+from mcp.client.sse import sse_client
 from support import BINARY, HERE, Exchange, Json, api, expect, free_port, listening, run
 
 ERAS = {"legacy": "2025-11-25", "modern": "2026-07-28"}
@@ -31,7 +32,9 @@ def answer(exchange: Exchange) -> None:
 
 
 async def python_client(era: str, target: list[str]) -> Json:
-    server = target[0] if len(target) == 1 else StdioServerParameters(command=target[0], args=target[1:])
+    server: Json = StdioServerParameters(command=target[0], args=target[1:])
+    if len(target) == 1:
+        server = sse_client(target[0]) if target[0].endswith("/sse") else target[0]
     async with Client(server, mode="legacy" if era == "legacy" else "auto") as client:
         tools = (await client.list_tools()).tools
         result = await client.call_tool("echo", ARGUMENTS)
@@ -55,23 +58,28 @@ def over_http(serve: list[str], transport: str) -> Iterator[str]:
         yield f"http://127.0.0.1:{port}"
 
 
+def sdks(era: str, target: list[str]) -> None:
+    typescript = json.loads(run("node", HERE / "call_tool.mjs", era, *target).stdout)
+    for got in (typescript, asyncio.run(python_client(era, target))):
+        expect(got == [ERAS[era], *ANSWER], f"{era} {target}: {got}")
+
+
 def main() -> None:
     with api(answer) as base_url:
         serve = [BINARY, "serve", str(HERE / "conformance.yaml"), "--allow", "write", "--base-url", base_url]
+        with over_http([*serve, "--output-schemas"], "sse") as url:
+            sdks("legacy", [f"{url}/sse"])
+            print("sse: both SDKs list and call, and accept a reply that differs from its output schema")
         with over_http(serve, "http") as url:
             for era, version in ERAS.items():
                 for target in (serve, [f"{url}/mcp"]):
-                    typescript = json.loads(run("node", HERE / "call_tool.mjs", era, *target).stdout)
-                    for got in (typescript, asyncio.run(python_client(era, target))):
-                        expect(got == [version, *ANSWER], f"{era} {target}: {got}")
+                    sdks(era, target)
                     inspector(era, target)
                 scenarios = SCENARIOS + OWN_SCENARIOS[era]
                 for scenario in scenarios:
                     options = ["--spec-version", version, "--expected-failures", HERE / f"conformance-{version}.yaml"]
                     run(TOOLS / "conformance", "server", "--url", f"{url}/mcp", "--scenario", scenario, *options)
-                print(
-                    f"{version}: three clients pass over stdio and HTTP, and so do {len(scenarios)} conformance scenarios"
-                )
+                print(f"{version}: three clients pass over stdio and HTTP, as do {len(scenarios)} scenarios")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,13 @@ paths:
         content:
           application/json:
             schema: { $ref: "#/components/schemas/Node" }
+      responses:
+        # Wrong on purpose: the reply is the request's body.
+        200:
+          description: A number.
+          content:
+            application/json:
+              schema: { type: object, required: [sum], properties: { word: { type: integer } } }
 components:
   schemas:
     Node:

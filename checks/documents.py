@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import yaml
-from support import BINARY, CORPUS, HERE, Json, expect, documents_under, run
+from support import BINARY, CORPUS, HERE, Json, documents_under, expect, run
 
 # A valid sample may have no operations, or refer to what is not there.
 FAIR_REFUSALS = {"no-tools", "dangling-reference", "outside-reference", "unreadable", "bad-path"}

@@ -5,7 +5,7 @@ import sys
 import time
 from pathlib import Path
 
-from support import ROOT, expect, documents_under, run
+from support import ROOT, documents_under, expect, run
 
 
 def package(name: str, source: str, build: str = "") -> Path:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from support import BINARY, Json, Stdio, expect, free_port, listening, run
+from support import BINARY, Json, Stdio, expect, fetch, free_port, listening, run
 
 SETTINGS = """[server]
 HTTP_ADDR = 127.0.0.1
@@ -25,6 +25,23 @@ INSTALL_LOCK = true
 DISABLE_GRAVATAR = true
 ENABLE_FEDERATED_AVATAR = false
 """ + "".join(f"[{section}]\nENABLED = false\n" for section in ("cron.update_checker", "actions", "mirror"))
+
+
+REPO = "/repos/{owner}/{repo}"
+CURATED = {
+    "me": "GET /user",
+    "version": "GET /version",
+    "find_repos": "GET /repos/search",
+    "new_repo": "POST /user/repos",
+    "repo": f"GET {REPO}",
+    "labels": f"GET {REPO}/labels",
+    "list_issues": f"GET {REPO}/issues",
+    "new_issue": f"POST {REPO}/issues",
+    "issue": f"GET {REPO}/issues/{{index}}",
+    "edit_issue": f"PATCH {REPO}/issues/{{index}}",
+    "delete_issue": f"DELETE {REPO}/issues/{{index}}",
+    "comment": f"POST {REPO}/issues/{{index}}/comments",
+}
 
 
 @contextmanager
@@ -89,6 +106,55 @@ def records(url: str, token: str) -> None:
     print("gitea: records are created, paged, edited, uploaded to and deleted")
 
 
+def curation(url: str, token: str) -> None:
+    """A dozen tools curated in a new policy, which then meets an edited document."""
+    with tempfile.TemporaryDirectory() as folder:
+        document, policy = Path(folder, "gitea.json"), Path(folder, "oas-mcp.toml")
+        document.write_text(fetch(f"{url}/swagger.v1.json")[1])
+        run(BINARY, "init", "gitea.json", "--base-url", f"{url}/api/v1", cwd=folder)
+        text = policy.read_text().replace("enabled = true", "enabled = false")
+        for name, key in CURATED.items():
+            head = f'[operations."{key}"]\n'
+            owner = 'arguments.owner = { value = "t" }\n' if "{owner}" in key else ""
+            pick = 'pick = ["number", "title"]\n' if name == "list_issues" else ""
+            text = text.replace(
+                f"{head}enabled = false\n", f'# For {name}\n{head}enabled = true # ours\nname = "{name}"\n{owner}{pick}'
+            )
+        policy.write_text(text)
+
+        server = Stdio([BINARY, "serve", policy, "--bearer-env", "TOKEN"], {"TOKEN": token})
+        expect(
+            {tool["name"] for tool in server.request("tools/list", {})["tools"]} == set(CURATED),
+            "other tools are listed",
+        )
+        server.call("new_repo", {"body": {"name": "curated"}})
+        server.call("new_issue", {"repo": "curated", "body": {"title": "One"}})
+        listed = server.call("list_issues", {"repo": "curated"})["content"][0]["text"]
+        expect(listed == '[{"number":1,"title":"One"}]', listed)
+        server.close()
+
+        edited = json.loads(document.read_text())
+        edited["paths"]["/moods"] = edited["paths"].pop("/version")
+        edited["paths"]["/user"]["get"]["operationId"] = "userPurge"
+        edited["paths"]["/repos/search"]["get"]["parameters"].append({"name": "mood", "in": "query", "type": "string"})
+        document.write_text(json.dumps(edited))
+        expect(run(BINARY, "refresh", "--check", cwd=folder, check=False).returncode == 1, "the drift is not seen")
+        report = run(BINARY, "refresh", cwd=folder).stdout
+        changes = [
+            "added    GET /moods",
+            "removed  GET /version",
+            "GET /user: risk read -> destructive",
+            "arguments +mood",
+        ]
+        expect(all(change in report for change in changes) and len(report.splitlines()) == 4, report)
+        refreshed = policy.read_text()
+        expect(all(line in refreshed for line in text.splitlines() if not line.startswith("seen")), "a line was lost")
+        tools = json.loads(run(BINARY, "list", policy, "--json").stdout)["tools"]
+        expect({tool["name"] for tool in tools} == set(CURATED) - {"me", "version"}, tools)
+    print(f"gitea: {len(CURATED)} curated tools work, and a refresh keeps every choice and comment")
+
+
 if __name__ == "__main__":
     with gitea() as (address, secret):
         records(address, secret)
+        curation(address, secret)

@@ -9,12 +9,15 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 Json = Any
+os.environ["OAS_MCP_CACHE_DIR"] = str(Path(__file__).resolve().parents[1] / "target/document-cache")
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
 BINARY = os.environ.get("OAS_MCP", str(ROOT / "target/debug/oas-mcp"))
@@ -61,6 +64,41 @@ def listening(port: int, *command: object, **options: Any) -> Iterator[subproces
         process.wait()
 
 
+def fetch(url: str, body: bytes | None = None, headers: dict[str, str] | None = None) -> tuple[int, str]:
+    """A GET or a POST on loopback, through no proxy."""
+    parts = urlsplit(url)
+    with closing(HTTPConnection(parts.netloc, timeout=60)) as connection:
+        connection.request("GET" if body is None else "POST", url.split(parts.netloc, 1)[1], body, headers or {})
+        response = connection.getresponse()
+        return response.status, response.read().decode()
+
+
+def http_call(url: str, token: str, tool: str, arguments: Json, host: str = "localhost") -> tuple[int, str]:
+    message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
+    headers = {"content-type": "application/json", "accept": "application/json, text/event-stream", "host": host}
+    return fetch(url, json.dumps(message).encode(), headers | {"authorization": f"Bearer {token}"})
+
+
+def eventually(condition: Callable[[], object], message: str) -> None:
+    deadline = time.monotonic() + 90
+    while not condition():
+        expect(time.monotonic() < deadline, message)
+        time.sleep(0.05)
+
+
+@contextmanager
+def nginx(folder: Path, port: int, http: str) -> Iterator[None]:
+    """Runs nginx with this `http` block, which must listen on `port`."""
+    temporary = "".join(
+        f"{kind}_temp_path {folder}/{kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    )
+    settings = f"daemon off; pid {folder}/pid; events {{ worker_connections 2048; }}"
+    settings += f"http {{ access_log off; {temporary} {http} }}"
+    (folder / "nginx.conf").write_text(settings)
+    with listening(port, "nginx", "-e", folder / "nginx.log", "-c", folder / "nginx.conf"):
+        yield
+
+
 class Exchange(BaseHTTPRequestHandler):
     """One request to the loopback API."""
 
@@ -85,7 +123,7 @@ def api(answer: Callable[[Exchange], None]) -> Iterator[str]:
             self.body = self.rfile.read(int(self.headers.get("content-length", 0)))
             answer(self)
 
-        do_POST = do_DELETE = do_GET
+        do_POST = do_PUT = do_DELETE = do_GET
 
     class Server(ThreadingHTTPServer):
         request_queue_size = 512

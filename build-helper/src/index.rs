@@ -11,6 +11,8 @@ use crate::load::{Document, Node};
 use crate::policy::Policy;
 use crate::risk;
 
+const ITEM_KEYS: [&str; 6] =
+    ["parameters", "servers", "summary", "description", "additionalOperations", "$ref"];
 const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
 
 pub(crate) struct Operation<'d> {
@@ -79,6 +81,7 @@ fn documented<'d>(document: &'d Document<'_>, report: &mut Report) -> Index<'d> 
         repeats.entry(path).or_default().push(earlier);
     }
     for (path, item) in paths.entries().filter(|(path, _)| !path.starts_with("x-")) {
+        report.extend(misspelt(item, &METHODS, &ITEM_KEYS));
         let first = index.operations.len();
         index.add_item(document, path, item, first);
         // A repeated path is nearly always meant to add methods, and dropping them would be silent loss.
@@ -165,4 +168,26 @@ fn read_operation<'d>(
     let extension = extension::read(node, &mut flaws);
     let risk = risk::classify(&method, id.as_deref(), node.str_at("summary"), path).max(extension.risk);
     Operation { method, path, node, item, id, tags, risk, extension, declaration: None, flaws }
+}
+
+/// Warns of each key that is nearly one of `telling`, since whatever it holds would be lost without a word.
+pub(crate) fn misspelt<'n>(
+    node: &'n Node,
+    telling: &'n [&str],
+    others: &'n [&str],
+) -> impl Iterator<Item = Finding> {
+    let is_known = |key: &str| {
+        key.starts_with("x-")
+            || telling.contains(&key)
+            || others.contains(&key)
+            || METHODS.iter().any(|method| method.eq_ignore_ascii_case(key))
+    };
+    node.entries().filter(move |(key, _)| !is_known(key)).filter_map(|(key, member)| {
+        let near = crate::text::nearest(key, telling.iter().chain(others.first()).copied())?;
+        Some(
+            Finding::new(Code::SloppyKeyword, format!("`{key}` means nothing here; it is ignored"))
+                .at(member.place)
+                .suggest(Some(near)),
+        )
+    })
 }

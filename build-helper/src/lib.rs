@@ -43,5 +43,5 @@ pub mod front {
     pub use crate::limits::MAX_DOCUMENT_BYTES;
     pub use crate::load::Source;
     pub use crate::options::Options;
-    pub use crate::policy::{Refreshed, document_url, init, path as policy_path, refresh};
+    pub use crate::policy::{Refreshed, document_url, files, init, path as policy_path, refresh, relocated};
 }

@@ -18,7 +18,17 @@ fn words(text: &str) -> Vec<String> {
 /// `said_to_read` is what the summary says, which settles a word that may be a noun.
 fn in_operation_id(id: &str, method: &str, path: &str, said_to_read: bool) -> Option<Risk> {
     let name = id.rsplit(['/', '.', ':']).find(|part| !part.is_empty())?;
-    let all = words(name);
+    let name = past_namespace(name, method);
+    let (mut all, in_path) = (words(name), words(path));
+    let is_method = |word: Option<&String>| word.is_some_and(|word| word.eq_ignore_ascii_case(method));
+    // FastAPI appends the path and the method to the handler's name.
+    if is_method(all.last()) && all.len() > in_path.len() + 1 && all[..all.len() - 1].ends_with(&in_path) {
+        all.truncate(all.len() - in_path.len() - 1);
+    }
+    // A name that only repeats the method and the path says no more than they do.
+    if is_method(all.first()) && all[1..] == in_path && path.contains('{') && name.contains(['_', '-']) {
+        return None;
+    }
     let (first, rest) = all.split_first()?;
     if !first.eq_ignore_ascii_case(method) {
         return in_words(&all, path, said_to_read);
@@ -28,12 +38,38 @@ fn in_operation_id(id: &str, method: &str, path: &str, said_to_read: bool) -> Op
     }
     // In `getPurgeHistory` the method's name is the verb. In `GET_RunInstances` it is a prefix.
     let is_prefix = name.strip_prefix(method).is_some_and(|rest| rest.starts_with(['_', '-', ' ']));
-    let action = rest.first().filter(|_| is_prefix).and_then(|word| verb(word));
+    // Where an action comes under several methods, as on AWS, the method does not vouch for these.
+    let starts_work = |word: &str| matches!(word, "export" | "report").then_some((Risk::Write, true));
+    let action = rest.first().filter(|_| is_prefix).and_then(|word| starts_work(word).or(verb(word)));
     Some(
         action
             .filter(|(_, may_be_noun)| !(*may_be_noun && said_to_read))
             .map_or(Risk::Read, |(risk, _)| risk),
     )
+}
+
+/// What follows `JobService_` or `CacheController_`.
+fn past_namespace<'n>(name: &'n str, method: &str) -> &'n str {
+    let is_verb = |text: &str| verb(&text.to_lowercase()).is_some();
+    let split = name.split_once('_').filter(|(space, rest)| {
+        space.starts_with(char::is_uppercase) && !space.eq_ignore_ascii_case(method) && !rest.contains('_')
+    });
+    // In `List_Releases` the first part is the verb, and in `Search_DeleteIndex` it is not.
+    let acts = |rest: &str| matches!(&words(rest)[..], [first, _, ..] if verb(first).is_some_and(|(_, may_be_noun)| !may_be_noun));
+    split
+        .filter(|(space, rest)| {
+            words(rest).iter().any(|word| is_verb(word)) && (!is_verb(space) || acts(rest))
+        })
+        .map_or(name, |(_, rest)| rest)
+}
+
+/// The verb that a path ends in, if it is one of those that may be nouns but seldom name a resource.
+fn final_command(path: &str) -> Option<&str> {
+    const COMMANDS: [&str; 16] = [
+        "start", "run", "launch", "trigger", "pause", "retry", "toggle", "refresh", "reset", "rollback",
+        "close", "clear", "flush", "drop", "discard", "nuke",
+    ];
+    path.trim_end_matches('/').rsplit('/').next().filter(|last| COMMANDS.contains(last))
 }
 
 /// A word that may be a noun counts only in first place, or where the path calls it, as `/views.open` does.
@@ -47,6 +83,7 @@ fn in_words(words: &[String], path: &str, said_to_read: bool) -> Option<Risk> {
         let (risk, may_be_noun) = verb(word)?;
         let counts = match (may_be_noun, at) {
             _ if called.as_ref().and_then(|name| name.first()) == Some(word) => true,
+            (true, _) if final_command(path) == Some(word) && !said_to_read && !ends_as_read => true,
             (true, 0) => !ends_as_read && !said_to_read,
             (true, _) => false,
             // `system_update_list` lists updates.
@@ -76,7 +113,9 @@ fn in_path(path: &str) -> Option<Risk> {
         // A bare noun, as in `/release`, is a resource.
         None => words(segment)
             .iter()
-            .find_map(|word| verb(word).filter(|(_, may_be_noun)| !may_be_noun))
+            .find_map(|word| {
+                verb(word).filter(|(_, may_be_noun)| !may_be_noun || final_command(path).is_some())
+            })
             .map(|v| v.0),
     }
 }
@@ -116,6 +155,16 @@ mod tests {
             ("PUT", Some("stopPurge"), None, "/purge/{id}", Write),
             ("POST", Some("actions/create-remove-token-for-org"), None, "/remove-token", Write),
             ("POST", Some("search"), None, "/search", Write),
+            ("GET", Some("clear_cache_cache_clear_get"), Some("Clear Cache"), "/cache/clear", Destructive),
+            ("GET", Some("run_get"), None, "/run", Read),
+            ("GET", Some("AccountController_resetPassword"), None, "/x", Write),
+            ("GET", Some("JobService_Run"), None, "/x", Write),
+            ("GET", Some("Search_DeleteIndex"), None, "/x", Destructive),
+            ("GET", Some("List_Release"), None, "/x", Read),
+            ("GET", Some("jobs_start"), None, "/jobs/{id}/start", Write),
+            ("GET", Some("get_users_id_delete"), None, "/users/{id}/delete", Destructive),
+            ("GET", Some("GET_ExportImage"), None, "/", Write),
+            ("POST", None, None, "/db/drop", Destructive),
             ("DELETE", Some("getRid"), None, "/x", Destructive),
         ] {
             assert_eq!(classify(method, id, summary, path), risk, "{method} {id:?} {summary:?} {path}");

@@ -13,6 +13,7 @@ pub(crate) fn command() -> Command {
     let print = Arg::new("print").long("print").action(ArgAction::SetTrue);
     source::arguments(Command::new("check"))
         .about("Compile the document and report what is wrong with it")
+        .after_help("Example:\n  oas-mcp check openapi.yaml --allow destructive --strict")
         .mut_arg("strict", |strict| {
             strict.help("Make warnings errors, and look at the parts that no tool uses too")
         })
@@ -27,9 +28,9 @@ pub(crate) fn check(matches: &ArgMatches) -> Result<ExitCode, Failure> {
     }
     options.audit = matches.get_flag("strict");
     options.base_url = matches.get_one::<String>("base-url").cloned();
-    let compiled = source::compile(source, &options)?;
+    let compiled = front::compile(&source, &options)?;
     show(compiled.warnings());
-    let table = source::table(&compiled);
+    let table = &*Box::leak(Box::new(compiled.table()));
     let unusable: Vec<String> = build_validators(table)
         .iter()
         .map(|(tool, cause)| format!("the schema of `{tool}` cannot be used: {cause}"))

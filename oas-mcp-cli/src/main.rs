@@ -1,15 +1,28 @@
 //! The `oas-mcp` command: the same compiler as the macro's, and the same executor, in one process.
 
+mod cache;
 mod check;
+mod client;
+mod console;
 mod fetch;
+mod generate;
 mod policy;
 mod source;
 
 use std::process::ExitCode;
 
-use clap::{ArgMatches, Command};
+use clap::{Arg, ArgMatches, Command, value_parser};
+use clap_complete::Shell;
 use oas_mcp_runtime::__private::cli;
 use oas_mcp_runtime::ServerBuilder;
+
+const EXAMPLES: &str = "\
+Examples:
+  oas-mcp console openapi.yaml                       Try the tools in a browser
+  oas-mcp init openapi.yaml                          Choose them in oas-mcp.toml
+  oas-mcp config oas-mcp.toml --client claude-code   Give them to a client
+
+Exit status: 0 for success; 1 if a document, a setting or a call fails; 2 for a malformed command line.";
 
 /// Why the command ends with status 1.
 enum Failure {
@@ -23,6 +36,12 @@ impl From<String> for Failure {
     }
 }
 
+impl From<oas_mcp_runtime::Error> for Failure {
+    fn from(error: oas_mcp_runtime::Error) -> Self {
+        Self::Message(error.to_string())
+    }
+}
+
 impl From<oas_mcp_build::Error> for Failure {
     fn from(error: oas_mcp_build::Error) -> Self {
         Self::Compile(error)
@@ -30,14 +49,28 @@ impl From<oas_mcp_build::Error> for Failure {
 }
 
 fn command() -> Command {
+    let with_example = |command: Command| {
+        let example = match command.get_name() {
+            "serve" => "serve openapi.yaml --allow write --bearer-env API_TOKEN",
+            "list" => "list openapi.yaml --include 'GET /pets/*'",
+            _ => "call openapi.yaml getPetById '{\"petId\": 7}' --dry-run",
+        };
+        source::arguments(command).after_help(format!("Example:\n  oas-mcp {example}"))
+    };
+    let completions = Command::new("completions")
+        .about("Print completions for a shell")
+        .after_help("Example:\n  oas-mcp completions fish > ~/.config/fish/completions/oas-mcp.fish")
+        .arg(Arg::new("shell").value_name("SHELL").required(true).value_parser(value_parser!(Shell)));
     Command::new("oas-mcp")
         .version(env!("CARGO_PKG_VERSION"))
         .about("Serves an HTTP API as MCP tools, from its OpenAPI document")
+        .after_help(EXAMPLES)
         .subcommand_required(true)
         .arg_required_else_help(true)
-        .subcommands(cli::commands(&source::arguments))
-        .subcommand(check::command())
+        .subcommands(cli::commands(&with_example))
+        .subcommands([check::command(), console::command()])
         .subcommands(policy::commands())
+        .subcommands([generate::command(), client::command(), completions])
 }
 
 fn main() -> ExitCode {
@@ -56,12 +89,17 @@ fn main() -> ExitCode {
 fn run(name: &str, matches: &ArgMatches) -> Result<ExitCode, Failure> {
     match name {
         "check" => check::check(matches),
+        "console" => console::console(matches),
         "init" => policy::init(matches),
         "refresh" => policy::refresh(matches),
-        _ => {
-            let (source, options) = source::read(matches)?;
-            let table = source::table(&source::compile(source, &options)?);
-            Ok(cli::run(name, matches, ServerBuilder::new(table)).map_err(|error| error.to_string())?)
+        "generate" => generate::generate(matches),
+        "config" => client::config(matches),
+        "completions" => {
+            let (shell, mut script) =
+                (*matches.get_one::<Shell>("shell").expect("clap requires it"), Vec::new());
+            clap_complete::generate(shell, &mut command(), "oas-mcp", &mut script);
+            Ok(cli::print(&script))
         }
+        _ => Ok(cli::run(name, matches, ServerBuilder::new(source::table(matches)?))?),
     }
 }

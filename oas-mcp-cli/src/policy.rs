@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use oas_mcp_build::front;
 use oas_mcp_runtime::__private::cli;
@@ -21,6 +22,7 @@ pub(crate) fn commands() -> [Command; 2] {
         .default_value(DEFAULT);
     let init = source::arguments(Command::new("init"))
         .about("Write a policy file, with the reads on and the rest off")
+        .after_help("Example:\n  oas-mcp init openapi.yaml --include tag:issues")
         .mut_arg("source", |source| source.help("An OpenAPI document's path or URL"))
         .mut_arg("allow", |allow| {
             allow.help("The highest risk that the policy can enable [default: destructive]")
@@ -30,11 +32,17 @@ pub(crate) fn commands() -> [Command; 2] {
     let check = Arg::new("check").long("check").action(ArgAction::SetTrue);
     let refresh = source::arguments(Command::new("refresh"))
         .about("Bring a policy file up to date with its document")
+        .after_help("Examples:\n  oas-mcp refresh --check\n  oas-mcp refresh openapi-v2.yaml")
         .mut_arg("source", |source| {
             source.required(false).default_value(DEFAULT).help("The policy file, or a new document for it")
         })
         .arg(check.help("Write nothing, and exit with 1 if anything would change"));
-    [init, refresh]
+    [
+        init,
+        source::options()
+            .filter(|flag| *flag != "policy")
+            .fold(refresh, |refresh, flag| refresh.mut_arg(flag, |flag| flag.hide(true))),
+    ]
 }
 
 pub(crate) fn init(matches: &ArgMatches) -> Result<ExitCode, Failure> {
@@ -58,15 +66,23 @@ pub(crate) fn init(matches: &ArgMatches) -> Result<ExitCode, Failure> {
             _ => format!("cannot write {}: {error}", path.display()),
         })?;
     let [on, off] = ["true", "false"].map(|state| text.matches(&format!("\nenabled = {state}\n")).count());
-    let path = path.display();
+    let (path, hint) = (
+        path.display(),
+        if on == 0 { " If some only read despite their method, list them in `reads`." } else { "" },
+    );
     Ok(cli::print(
-        format!("Wrote {path}: {on} operations on, {off} off.\nEdit it, then: oas-mcp serve {path}\n")
+        format!("Wrote {path}: {on} operations on, {off} off.{hint}\nEdit it, then: oas-mcp serve {path}\n")
             .as_bytes(),
     ))
 }
 
 pub(crate) fn refresh(matches: &ArgMatches) -> Result<ExitCode, Failure> {
-    let (source, mut options) = source::read(matches)?;
+    if let Some(flag) = source::options()
+        .find(|flag| *flag != "policy" && matches.value_source(flag) == Some(ValueSource::CommandLine))
+    {
+        return Err(format!("`refresh` follows the policy's own options; set --{flag} there").into());
+    }
+    let (source, mut options) = source::read_current(matches)?;
     if front::policy_path(&source, &options).is_none() {
         options.policy = Some(DEFAULT.into());
     }
@@ -84,7 +100,9 @@ pub(crate) fn refresh(matches: &ArgMatches) -> Result<ExitCode, Failure> {
             .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
     }
     // A choice about an argument that has gone is kept, so only its author can mend it.
-    front::compile(&source, &options)?;
+    if !is_current {
+        front::compile(&source, &options)?;
+    }
     Ok(ExitCode::SUCCESS)
 }
 

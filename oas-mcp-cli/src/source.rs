@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use oas_mcp_build::front::{self, Compiled, Options, Source};
+use oas_mcp_build::front::{self, Options, Source};
 use oas_mcp_runtime::Table;
 use url::Url;
 
@@ -28,6 +28,10 @@ const SWITCHES: [(&str, &str); 3] = [
     ("raw-requests", "Add tools that call any path, within --allow and --exclude"),
 ];
 
+pub(crate) fn options() -> impl Iterator<Item = &'static str> {
+    FLAGS.into_iter().map(|flag| flag.0).chain(SWITCHES.map(|flag| flag.0))
+}
+
 pub(crate) fn arguments(command: Command) -> Command {
     let flags = FLAGS.map(|(name, value, help)| {
         Arg::new(name).long(name).value_name(value).help(help).action(ArgAction::Append)
@@ -45,6 +49,15 @@ pub(crate) fn arguments(command: Command) -> Command {
 }
 
 pub(crate) fn read(matches: &ArgMatches) -> Result<(Source, Options), Failure> {
+    read_as(matches, false)
+}
+
+/// As [`read`], for a command whose answer a stale copy would make wrong.
+pub(crate) fn read_current(matches: &ArgMatches) -> Result<(Source, Options), Failure> {
+    read_as(matches, true)
+}
+
+fn read_as(matches: &ArgMatches, must_be_current: bool) -> Result<(Source, Options), Failure> {
     let mut options = Options::default();
     for (flag, ..) in FLAGS {
         if let Some(values) = matches.get_many::<String>(flag) {
@@ -63,7 +76,7 @@ pub(crate) fn read(matches: &ArgMatches) -> Result<(Source, Options), Failure> {
         url = front::document_url(path);
         (options.policy, options.is_policys_document) = (url.as_ref().map(|_| path.clone()), url.is_some());
     }
-    let source = url.map(|url| fetch::document(url, matches)).transpose()?;
+    let source = url.map(|url| fetch::document(url, matches, must_be_current)).transpose()?;
     Ok((source.unwrap_or_else(|| Source::File(path.clone())), options))
 }
 
@@ -76,17 +89,12 @@ pub(crate) fn base_url() -> Arg {
         .help_heading("Compile options")
 }
 
-fn web_address(text: &str) -> Option<Url> {
+pub(crate) fn web_address(text: &str) -> Option<Url> {
     Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
 }
 
-/// Takes the source, so that a fetched document's bytes are not held while serving.
-#[expect(clippy::needless_pass_by_value, reason = "see above")]
-pub(crate) fn compile(source: Source, options: &Options) -> Result<Compiled, Failure> {
-    Ok(front::compile(&source, options)?)
-}
-
-/// The process's one table.
-pub(crate) fn table(compiled: &Compiled) -> &'static Table {
-    Box::leak(Box::new(compiled.table()))
+/// The process's one table. Nothing else of the document is kept.
+pub(crate) fn table(matches: &ArgMatches) -> Result<&'static Table, Failure> {
+    let (source, options) = read(matches)?;
+    Ok(Box::leak(Box::new(front::compile(&source, &options)?.table())))
 }

@@ -136,7 +136,7 @@ pub mod __private {
 
     #[cfg(feature = "cli")]
     pub mod cli {
-        pub use crate::cli::{commands, exit, print, run};
+        pub use crate::cli::{Inspector, commands, exit, print, run, with_run_options};
     }
 
     pub mod table {

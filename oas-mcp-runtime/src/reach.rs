@@ -37,22 +37,26 @@ impl Reach<'_> {
         let is_raw = tool.method == Tool::ANY_METHOD;
         match api.routes.find(method, path, is_raw, &|index| self.admits(index)) {
             Verdict::Barred(operation) => Some(format!("this tool may not call `{operation}`")),
-            Verdict::Own if is_raw => {
-                let risk = undocumented_risk(method, path);
+            Verdict::Own => {
+                let risk = undocumented_risk(method, path, is_raw);
                 (risk > tool.risk).then(|| {
                     format!("that path's verb makes the request {risk}, which this tool may not send")
                 })
             }
-            Verdict::Own | Verdict::Other => None,
+            Verdict::Other => None,
         }
     }
 }
 
-/// As the compiler judges an operation of which it knows only the path.
-fn undocumented_risk(method: &str, path: &str) -> Risk {
+/// As the compiler judges an operation of which it knows only the path. A redirect often ends in a file's name,
+/// so there only a verb that is the whole segment counts.
+fn undocumented_risk(method: &str, path: &str, is_raw: bool) -> Risk {
     let decoded = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
-    let last = decoded.rsplit('/').find(|segment| !segment.is_empty()).unwrap_or_default();
-    let action =
-        crate::search::split(last).iter().find_map(|word| verb(word).filter(|(_, may_be_noun)| !may_be_noun));
-    Risk::of_method(method).max(action.unwrap_or_default().0)
+    let words =
+        crate::search::split(decoded.rsplit('/').find(|segment| !segment.is_empty()).unwrap_or_default());
+    let action = words
+        .iter()
+        .filter(|_| is_raw || words.len() == 1)
+        .find_map(|word| verb(word).filter(|(_, may_be_noun)| !may_be_noun));
+    action.unwrap_or_default().0.max(if is_raw { Risk::of_method(method) } else { Risk::Read })
 }

@@ -30,6 +30,8 @@ pub(crate) struct Routes {
     /// By the tool's index, the routes that some value could turn its path into.
     rivals: Box<[OnceLock<Box<Rivals>>]>,
     excluded: Vec<Pattern>,
+    /// Every operation, parsed when the first odd path needs them.
+    all: OnceLock<Vec<Route>>,
 }
 
 struct Rivals {
@@ -41,19 +43,25 @@ struct Rivals {
 impl Routes {
     pub fn new(table: &'static Table) -> Self {
         let excluded = table.excluded.iter().filter_map(|pattern| Pattern::parse(pattern).ok()).collect();
-        Self { table, excluded, rivals: table.tools.iter().map(|_| OnceLock::new()).collect() }
+        Self {
+            table,
+            excluded,
+            all: OnceLock::new(),
+            rivals: table.tools.iter().map(|_| OnceLock::new()).collect(),
+        }
     }
 
-    fn with_method(&self, method: &str) -> impl Iterator<Item = Route> {
+    fn with_method(&self, method: &str) -> impl Iterator<Item = &Route> {
+        let all = self.all.get_or_init(|| {
+            self.operations().map(|(method, path, tool)| Route::new(method, path, tool)).collect()
+        });
+        all.iter().filter(move |route| answers(route.method, method))
+    }
+
+    fn operations(&self) -> impl Iterator<Item = (&'static str, &'static str, Option<usize>)> {
         let tools =
             self.table.tools.iter().enumerate().map(|(index, tool)| (tool.method, tool.path, Some(index)));
-        let skipped = self.table.skipped.iter().map(|Skipped(method, path, _)| (*method, *path, None));
-        // Servers answer HEAD with their GET handlers.
-        let alike = move |other: &str| other == method || method == "HEAD" && other == "GET";
-        tools
-            .chain(skipped)
-            .filter(move |(other, ..)| alike(other))
-            .map(|(method, path, tool)| Route::new(method, path, tool))
+        tools.chain(self.table.skipped.iter().map(|Skipped(method, path, _)| (*method, *path, None)))
     }
 
     /// `admits` says whether the call may reach the tool with an index.
@@ -69,9 +77,19 @@ impl Routes {
             };
             let stretch =
                 written_segments(tool.path).position(|segment| segment.contains('{') && stretches(segment));
-            let routes = self.with_method(tool.method).filter(|other| other.rivals(&own, stretch)).collect();
+            let others = self.operations().filter(|(method, ..)| answers(method, tool.method));
+            let routes = others
+                .map(|(method, path, tool)| Route::new(method, path, tool))
+                .filter(|other| other.rivals(&own, stretch))
+                .collect();
             Box::new(Rivals { routes, stretch })
         });
+        let is_odd = path.contains("%2F")
+            || !routes.is_empty() && (path.contains("%3B") || without_format(path) != path);
+        if let Some(barred @ Verdict::Barred(_)) = is_odd.then(|| self.find(tool.method, path, false, admits))
+        {
+            return barred;
+        }
         if routes.is_empty() {
             return Verdict::Own;
         }
@@ -116,20 +134,29 @@ impl Routes {
     }
 }
 
-/// A path as it is written, and as servers read it that decode `%2F`, or take `.json` for a format, before they
-/// route.
+/// Servers answer HEAD with their GET handlers.
+fn answers(handler: &str, method: &str) -> bool {
+    handler == method || method == "HEAD" && handler == "GET"
+}
+
+/// A path as it is written, and as servers read it that decode `%2F`, drop what follows a `;`, or take `.json`
+/// for a format before they route.
 fn readings(path: &str) -> [Vec<String>; 3] {
     let decoded = path.replace("%2F", "/").replace("%2f", "/");
-    let bare = decoded
-        .rsplit_once('.')
-        .filter(|(_, format)| !format.contains('/'))
-        .map_or(&*decoded, |(bare, _)| bare);
-    [path, &decoded, bare].map(segments)
+    let bare = segments(without_format(&decoded))
+        .into_iter()
+        .map(|segment| segment.split(';').next().unwrap_or_default().to_owned());
+    [segments(path), segments(&decoded), bare.collect()]
+}
+
+fn without_format(path: &str) -> &str {
+    [".json", ".xml"].iter().find_map(|format| path.strip_suffix(format)).unwrap_or(path)
 }
 
 impl Route {
     fn new(method: &'static str, path: &'static str, tool: Option<usize>) -> Self {
         let pieces = |segment: &str| {
+            let segment = if segment.starts_with(':') { "{}" } else { segment };
             segment.split('{').map(|piece| normal(piece.rsplit('}').next().unwrap_or(piece))).collect()
         };
         Self { method, path, tool, segments: written_segments(path).map(pieces).collect() }

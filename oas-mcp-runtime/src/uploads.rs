@@ -76,7 +76,14 @@ fn files<'a>(tool: &Tool, arguments: &'a mut Object) -> Vec<&'a mut Object> {
 
 fn read(folder: &Dir, path: &str, room: u64) -> io::Result<Vec<u8>> {
     // Opening a FIFO would wait for ever.
-    if !folder.metadata(path)?.is_file() {
+    let refusal = |error: io::Error| {
+        if error.kind() == io::ErrorKind::PermissionDenied {
+            io::Error::other("it is outside the folder, or may not be read")
+        } else {
+            error
+        }
+    };
+    if !folder.metadata(path).map_err(refusal)?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
     let mut data = Vec::new();

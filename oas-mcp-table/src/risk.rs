@@ -64,7 +64,7 @@ pub fn verb(word: &str) -> Option<(Risk, bool)> {
         | "execute" | "invoke" | "unlock" | "unarchive" | "restore" | "regenerate" | "rotate" | "renew"
         | "disconnect" | "provision" | "apply" | "save" | "unlink" | "unblock" | "unban" | "unfollow"
         | "unassociate" | "withdraw" | "shutdown" | "reload" | "reindex" | "rerun" | "dismiss"
-        | "promote" | "demote" => (Risk::Write, false),
+        | "promote" | "demote" | "generate" => (Risk::Write, false),
         "set" | "put" | "post" | "patch" | "edit" | "run" | "start" | "open" | "close" | "push"
         | "connect" | "exec" | "trigger" | "sync" | "import" | "upload" | "merge" | "move" | "copy"
         | "clone" | "invite" | "lock" | "archive" | "transfer" | "deploy" | "install" | "upgrade"
@@ -75,7 +75,7 @@ pub fn verb(word: &str) -> Option<(Risk, bool)> {
 
         "delete" | "remove" | "destroy" | "purge" | "prune" | "revoke" | "terminate" | "uninstall"
         | "erase" | "wipe" | "truncate" | "deregister" | "unregister" | "deprovision" | "kill"
-        | "expunge" | "evict" | "obliterate" => (Risk::Destructive, false),
+        | "expunge" | "evict" | "obliterate" | "redact" => (Risk::Destructive, false),
         "drop" | "clear" | "flush" | "discard" | "empty" | "nuke" => (Risk::Destructive, true),
         _ => return None,
     })

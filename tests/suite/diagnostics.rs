@@ -191,3 +191,19 @@ fn the_manual_explains_every_code() {
         assert_holds(include_str!("../../docs/diagnostics.md"), &[&format!("| `{code}` |")]);
     }
 }
+
+#[test]
+fn a_misspelt_key_and_a_control_character_are_pointed_at() {
+    for (paths, near) in
+        [("{/a: {get: {}, pust: {}}}", "`post`"), ("{/a: {get: {paramters: []}}}", "`parameters`")]
+    {
+        assert_holds(
+            &compile(&document(&format!("paths: {paths}")), &[("strict", "true")]).unwrap_err().to_string(),
+            &["means nothing here", near],
+        );
+    }
+    assert_holds(
+        &compile(&document("x: a\u{92}b"), &[]).unwrap_err().to_string(),
+        &["control character", "api.yaml:3:5"],
+    );
+}

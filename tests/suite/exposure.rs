@@ -105,6 +105,7 @@ async fn a_caller_picks_fields() {
         (json!(["list[].x", "none.x"]), r#"{"list":[{"x":1},{},null],"none":[]}"#, 0),
         (json!("map.*.y, typo"), r#"{"map":{"k":{"y":5}}}"#, 1),
         (json!(["typo"]), whole, 1),
+        (json!(["n.x", "none"]), r#"{"none":[]}"#, 1),
         (json!(null), whole, 0),
     ] {
         let reply = call(&server, "a", json!({"_pick": pick})).await.unwrap();

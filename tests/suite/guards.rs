@@ -123,3 +123,19 @@ async fn an_operation_with_its_own_server_needs_allow_host() {
     call(&builder(&text, &[]).base_url(&api.url).build().unwrap(), "op", json!({})).await.unwrap();
     assert_eq!((uploads.targets(), api.targets()), (vec!["/up/u".to_owned()], vec!["/u".to_owned()]));
 }
+
+#[tokio::test]
+async fn no_spelling_of_a_value_or_a_redirect_reaches_what_is_left_out() {
+    let api = Upstream::start(|seen| {
+        Answer::status(302).header("location", if seen.number == 0 { "/u/logout;a" } else { "/logout" })
+    })
+    .await;
+    let text = document(
+        "paths: {'/u/{id}': {get: {operationId: op}}, /u/logout: {get: {}}, '/u/{id}/purge': {get: {}}}",
+    );
+    let server = builder(&text, &[("allow", "read")]).base_url(&api.url).build().unwrap();
+    for id in ["logout.json", "logout/", "logout;a", "1/purge", "1", "2"] {
+        assert_holds(&refusal(&server, "op", json!({"id": id})).await, &["may not"]);
+    }
+    assert_eq!(api.targets(), ["/u/1", "/u/2"]);
+}

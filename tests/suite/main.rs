@@ -17,5 +17,5 @@ mod requests;
 mod results;
 mod robustness;
 mod schemas;
-mod toolchain;
+
 mod typed;

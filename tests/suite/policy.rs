@@ -200,6 +200,7 @@ fn what_does_not_fit_is_an_error_at_its_line() {
         (get("exactly_one = [['q']]"), "two arguments or more"),
         (get("pick = ['items.txet']"), "did you mean `text`?"),
         (get("pick = ['items[].text']"), "not a dot path"),
+        ("[operations.'GET /notes/{id}']\narguments.id.value = '..'".into(), "cannot carry"),
         (post("retries = 1"), "only reads are retried"),
         (post("annotations.read_only = true"), "contradicts"),
         (post("arguments.'body.text'.name = 'x'"), "keep their names"),
@@ -291,4 +292,22 @@ async fn a_stored_policy_of_version_1_opens_whole_through_the_macro() {
     let server = stored::server().base_url(&api.url).build().unwrap();
     let reply = server.call(stored::V1Read { key: Some("k".into()), other: None }).await.unwrap();
     assert_eq!((reply.text(), &*api.last().target), (Some(r#"{"id":1}"#), "/things?id=k&fixed=3"));
+}
+
+#[tokio::test]
+async fn a_form_cannot_repeat_a_fixed_parameter_and_a_general_rule_covers_its_fields() {
+    let api = Upstream::ok().await;
+    let form =
+        "requestBody: {content: {application/x-www-form-urlencoded: {schema: {properties: {token: {}}}}}}";
+    let text = format!("paths: {{/f: {{post: {{parameters: [{{name: mode, in: query}}], {form}}}}}}}");
+    let server = curated(&text, "allow = 'write'\narguments = {mode.value = 'safe', token.value = 't'}")
+        .base_url(&api.url)
+        .build()
+        .unwrap();
+    assert_holds(
+        &refusal(&server, "post_f", json!({"body": {"mode": "other"}})).await,
+        &["would set `mode`"],
+    );
+    call(&server, "post_f", json!({})).await.unwrap();
+    assert_eq!((&*api.last().target, api.last().text()), ("/f?mode=safe", "token=t"));
 }

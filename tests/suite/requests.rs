@@ -189,3 +189,47 @@ async fn integers_are_sent_as_integers_or_not_at_all() {
     call(&server, "op", json!({})).await.unwrap();
     assert_eq!(api.last().header("content-length"), Some("0"));
 }
+
+#[tokio::test]
+async fn quirks_of_real_documents_send_what_their_authors_meant() {
+    let api = Upstream::ok().await;
+    let text = document(
+        "
+security: [{sid: []}]
+components: {securitySchemes: {sid: {type: apiKey, in: cookie, name: sid}}}
+paths:
+  /a/:id:
+    post:
+      operationId: op
+      parameters:
+        - {name: id, in: path}
+        - {name: v, in: query, required: true, schema: {type: string, enum: [2.10]}}
+        - {name: e, in: query, schema: {type: array, items: {type: string, enum: [+1, TRUE, x, NULL]}}}
+        - {name: port, in: query, schema: {type: string, format: int-or-string}}
+        - {name: n, in: query, schema: {type: number}}
+        - {name: o, in: cookie, schema: {type: object}}
+      requestBody:
+        content:
+          multipart/related; type=x:
+            schema: {properties: {file: {format: binary}, note: {type: string}}}
+            encoding: {note: {contentType: text/plain; charset=iso-8859-1}}",
+    );
+    let credentials = oas_mcp_runtime::Credentials::new().scheme("sid", "real");
+    let server = builder(&text, &[]).base_url(&api.url).credentials(credentials).build().unwrap();
+    let body = json!({"file": {"text": "F"}, "note": "é"});
+    call(&server, "op", json!({"id": 1, "e": ["+1", "TRUE", "NULL"], "port": 80, "n": "0.10", "o": {"sid": "fake", "a": 1}, "body": body})).await.unwrap();
+    let seen = api.last();
+    assert_eq!(
+        (&*seen.target, seen.header("cookie")),
+        ("/a/1?v=2.10&e=%2B1&e=TRUE&e=NULL&port=80&n=0.1", Some("a=1; sid=real"))
+    );
+    assert_holds(seen.header("content-type").unwrap(), &["multipart/related; type=x; boundary="]);
+    assert_eq!(
+        seen.body.iter().filter(|byte| matches!(byte, 0xE9 | b'F')).collect::<Vec<_>>(),
+        [&0xE9, &b'F']
+    );
+    assert_holds(
+        &refusal(&server, "op", json!({"id": 1, "n": "12345678901234567.89"})).await,
+        &["more digits"],
+    );
+}

@@ -132,3 +132,37 @@ async fn an_endless_or_hugely_compressed_reply_ends_at_the_limit() {
         assert_holds(&get(answer, 1000, 120.0).await.unwrap_err().to_string(), &["over the limit of 64 MiB"]);
     }
 }
+
+#[tokio::test]
+async fn every_member_of_a_gzip_stream_is_read_and_a_key_as_user_name_is_redacted() {
+    let member = |text: &str| {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        std::io::Write::write_all(&mut encoder, text.as_bytes()).unwrap();
+        encoder.finish().unwrap()
+    };
+    let api = Upstream::always(
+        Answer::status(200)
+            .body("text/plain", [member("one "), member("key123456789abc")].concat())
+            .header("content-encoding", "gzip"),
+    )
+    .await;
+    let text = document(
+        "security: [{b: []}]\ncomponents: {securitySchemes: {b: {type: http, scheme: basic}}}\npaths: {/x: {get: {}}}",
+    );
+    let credentials = oas_mcp_runtime::Credentials::new().scheme("b", "key123456789abc:api_token");
+    let server = builder(&text, &[]).base_url(&api.url).credentials(credentials).build().unwrap();
+    assert_eq!(call(&server, "get_x", json!({})).await.unwrap().text(), Some("one [REDACTED]"));
+}
+
+#[tokio::test]
+async fn a_reply_with_a_coding_and_no_body_is_empty() {
+    let api = Upstream::start(|seen| {
+        Answer::status([200, 204][seen.number % 2]).header("content-encoding", "gzip")
+    })
+    .await;
+    let server =
+        builder(&document("paths: {/x: {get: {}, head: {}}}"), &[]).base_url(&api.url).build().unwrap();
+    for tool in ["get_x", "get_x", "head_x"] {
+        assert_eq!(call(&server, tool, json!({})).await.unwrap().content, oas_mcp_runtime::Content::Empty);
+    }
+}

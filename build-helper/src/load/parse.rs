@@ -138,6 +138,14 @@ impl Reader<'_> {
             Finding::new(Code::Limit, too_deep())
         } else if cause.contains("repetition limit") {
             Finding::new(Code::Limit, "the document's aliases expand to far more than its own size")
+        } else if cause.contains("control characters") {
+            let is_barred = |sign: char| sign.is_control() && !matches!(sign, '\t' | '\n' | '\r' | '\u{85}');
+            let finding = Finding::new(Code::Syntax, "YAML allows no control character")
+                .help("delete it; it is often left by text that was decoded twice");
+            return finding.at(self.place(self.text.find(is_barred).unwrap_or(offset)));
+        } else if cause.contains("escape") || cause.contains("surrogate") {
+            Finding::new(Code::Syntax, format!("this is not valid {syntax}: {cause}"))
+                .help("write the character itself in place of the escape")
         } else if cause.contains("more than one document") {
             Finding::new(Code::Syntax, "this file holds several YAML documents")
                 .help("keep the OpenAPI document, and move what follows the `---` to another file")
@@ -258,6 +266,7 @@ impl<'de> Visitor<'de> for &mut Reader<'_> {
                 }
             }
         }
+        respell_choices(&mut map, self.text);
         map.shrink();
         Ok(Data::Map(map))
     }
@@ -266,6 +275,37 @@ impl<'de> Visitor<'de> for &mut Reader<'_> {
     fn visit_enum<A: EnumAccess<'de>>(self, tagged: A) -> Result<Data, A::Error> {
         let (de::IgnoredAny, value) = tagged.variant()?;
         Ok(value.newtype_variant_seed(self)?.data)
+    }
+}
+
+/// YAML reads `+1`, `2.10`, `TRUE` and `NULL` as other things than strings, and its parser does not say how they
+/// were written. In the `enum` of a string, they are looked up in the text.
+fn respell_choices(schema: &mut Map, text: &str) {
+    const MAX_GAP: usize = 64;
+    if schema.get("enum").is_none() || schema.get("type").and_then(Node::as_str) != Some("string") {
+        return;
+    }
+    let Some(Node { place, data: Data::List(members) }) = schema.get_mut("enum") else { return };
+    let words =
+        text.get(place.offset as usize..).unwrap_or_default().split([' ', '\t', '\r', '\n', ',', '[', ']']);
+    let mut words = words.filter(|word| !word.is_empty());
+    for member in members
+        .iter_mut()
+        .filter(|member| matches!(member.data, Data::Null | Data::Bool(_) | Data::Number(_)))
+    {
+        let value = member.to_value();
+        let is_it = |word: &&str| {
+            word.len() < 40
+                && !word.starts_with('#')
+                && serde_yaml::from_str::<serde_json::Value>(word).is_ok_and(|read| read == value)
+        };
+        match words.by_ref().take(MAX_GAP).find(is_it) {
+            Some(word) if value.is_f64() || word != "~" && word != value.to_string().as_str() => {
+                member.data = Data::String(word.into())
+            }
+            Some(_) => {}
+            None => return,
+        }
     }
 }
 

@@ -118,10 +118,11 @@ fn format(content: &Content<'_>, view: &View<'_>) -> (BodyFormat, MediaType) {
         Family::Form | Family::Multipart if view.is_binary() => (BodyFormat::Binary, or(MediaType::BINARY)),
         Family::Form if is_scalar(view) => (BodyFormat::Text, declared.clone()),
         Family::Form => (BodyFormat::Form, declared.clone()),
-        Family::Multipart => (
-            BodyFormat::Multipart,
-            MediaType::parse(or(MediaType::MULTIPART).essence()).unwrap_or(MediaType::MULTIPART),
-        ),
+        // `multipart/related` has a `type` to keep, but the boundary is ours.
+        Family::Multipart if declared.as_str().contains("boundary=") => {
+            (BodyFormat::Multipart, MediaType::parse(declared.essence()).unwrap_or(MediaType::MULTIPART))
+        }
+        Family::Multipart => (BodyFormat::Multipart, or(MediaType::MULTIPART)),
         Family::Text if view.text("format") == Some("binary") => (BodyFormat::Binary, or(MediaType::TEXT)),
         Family::Text => (BodyFormat::Text, or(MediaType::TEXT)),
         Family::Any if view.is_binary() => (BodyFormat::Binary, MediaType::BINARY),

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use oas_mcp_table::{ArgumentPath, Curation, Risk, Tool};
+use oas_mcp_table::{ArgumentPath, BodyFormat, Curation, Risk, Tool};
 use serde_json::Value;
 
 use super::output::Output;
@@ -25,13 +25,23 @@ impl<'d> Lowerer<'d> {
         let text = |key: &str| get(key)?.as_str();
         let mut arguments = Arguments::new(schema, tool.params.to_vec(), &self.schemas.definitions);
         let own = get("arguments");
-        for (key, rule) in self.policy.entries_at("arguments") {
-            let Ok(found) = arguments.find(key, rule) else { continue };
-            self.used_rules.insert(key);
-            // An entry that only describes the argument must not free it.
-            let overrides = |own: &Node| ["hidden", "value", "env"].iter().any(|key| own.get(key).is_some());
-            if !own.and_then(|own| own.get(key)).is_some_and(overrides) {
-                report.extend(arguments.apply(key, &found, rule).err());
+        // The fields of a form are what other operations have as parameters, as Slack's `token` is.
+        let is_form =
+            tool.body.is_some_and(|body| matches!(body.format, BodyFormat::Form | BodyFormat::Multipart));
+        for (written, rule) in self.policy.entries_at("arguments") {
+            let field = format!("body.{written}");
+            let reaches_field = is_form
+                && rule.get("name").is_none()
+                && self.policy.get("arguments").and_then(|all| all.get(&field)).is_none();
+            for key in [Some(written), reaches_field.then_some(&*field)].into_iter().flatten() {
+                let Ok(found) = arguments.find(key, rule) else { continue };
+                self.used_rules.insert(written);
+                // An entry that only describes the argument must not free it.
+                let overrides =
+                    |own: &Node| ["hidden", "value", "env"].iter().any(|key| own.get(key).is_some());
+                if !own.and_then(|own| own.get(key)).is_some_and(overrides) {
+                    report.extend(arguments.apply(key, &found, rule).err());
+                }
             }
         }
         for (key, rule) in own.into_iter().flat_map(Node::entries) {

@@ -8,7 +8,7 @@ use super::path::{Piece, Template};
 use super::{Lowerer, body, described, is_token, leak};
 use crate::diagnostic::{Code, Finding, Report};
 use crate::index::Operation;
-use crate::load::Node;
+use crate::load::{Node, Place};
 use crate::resolve::{MediaType, Parameter};
 use crate::schema::View;
 
@@ -65,7 +65,8 @@ impl<'d> Lowerer<'d> {
     ) -> Inputs {
         let mut inputs = Inputs::default();
         let place = operation.item[0].place;
-        let template = match Template::parse(operation.path) {
+        let path = with_braces(operation.path, parameters, place, report);
+        let template = match Template::parse(&path) {
             Ok(template) if parameters.len() + template.pieces.len() <= MAX_PARAMETERS => template,
             Ok(_) => {
                 report.flag(
@@ -140,6 +141,21 @@ impl<'d> Lowerer<'d> {
         };
         inputs.list.push(Input { param, schema, required: *required });
     }
+}
+
+/// Routers write `/pets/:id`, and so do documents that were made from them.
+fn with_braces(path: &str, parameters: &[Parameter<'_>], place: Place, report: &mut Report) -> String {
+    let is_declared = |name: &&str| {
+        parameters.iter().any(|parameter| parameter.location == Location::Path && parameter.name == *name)
+    };
+    let segments = path.split('/').map(|segment| match segment.strip_prefix(':').filter(is_declared) {
+        Some(name) => {
+            report.flag(Code::SloppyKeyword, place, format!("`{segment}` is read as `{{{name}}}`"));
+            format!("{{{name}}}")
+        }
+        None => segment.to_owned(),
+    });
+    segments.collect::<Vec<_>>().join("/")
 }
 
 fn accept(schema: &Node) -> Option<String> {

@@ -116,18 +116,26 @@ impl<'a> Arguments<'a> {
         let views: Vec<View<'_>> =
             found.schemas.iter().map(|schema| View::of(schema, self.definitions)).collect();
         let any = |test: &dyn Fn(&View<'_>) -> bool| views.iter().any(test);
-        let in_header = self
-            .params
-            .iter()
-            .any(|param| [param.argument] == found.path && param.location == Location::Header);
+        let location =
+            self.params.iter().find(|param| [param.argument] == found.path).map(|param| param.location);
         match (rule.get("value"), rule.get("env")) {
             (Some(_), Some(second)) => {
                 Err(fault(second, format!("`{key}` takes `value` or `env`, not both")))
             }
             (Some(written), None) => {
                 let value = written.to_value();
-                if in_header && value.as_str().is_some_and(|text| text.contains(char::is_control)) {
-                    return Err(fault(written, "a header cannot carry a control character"));
+                let cannot_carry = |text: &str| match location {
+                    Some(Location::Header) => text.contains(char::is_control),
+                    Some(Location::Path) => {
+                        text.is_empty() || text.split('/').any(|part| matches!(part, "." | ".."))
+                    }
+                    _ => false,
+                };
+                if value.as_str().is_some_and(cannot_carry) {
+                    return Err(fault(
+                        written,
+                        format!("the place of `{key}` in a request cannot carry this value"),
+                    ));
                 }
                 let fits = any(&|view| view.may_hold(&value));
                 let misfit = || {

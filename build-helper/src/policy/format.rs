@@ -59,7 +59,14 @@ const SECTIONS: Keys = &[
     ("tools", Each(&Table(&[CURATION, DECLARATION]))),
 ];
 
-const SEEN: Form = Table(&[&[("risk", RISK), ("arguments", TEXTS), ("shape", TEXT), ("server", TEXT)]]);
+const SEEN: Form = Table(&[&[
+    ("risk", RISK),
+    ("arguments", TEXTS),
+    ("shape", TEXT),
+    ("server", TEXT),
+    ("name", TEXT),
+    ("disabled", SWITCH),
+]]);
 
 const ARGUMENT: Form =
     Table(&[&[("name", TEXT), ("description", TEXT), ("hidden", SWITCH), ("value", Any), ("env", TEXT)]]);

@@ -3,14 +3,16 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use oas_mcp_table::{Reason, Risk};
+use oas_mcp_table::Risk;
 use toml_edit::Value;
 
 use super::format::VERSION;
 use super::survey::survey;
 use crate::compile::{Error, run};
+use crate::diagnostic::{Code, Finding};
 use crate::load::{Source, display};
 use crate::options::Options;
+use oas_mcp_table::run::suggests_secret;
 
 const GUIDE: &str = r#"
 # [server]
@@ -41,7 +43,71 @@ const GUIDE: &str = r#"
 /// # Errors
 /// If the document cannot be read, or an option does not fit it.
 pub fn init(source: &Source, options: &Options, relative: &dyn Fn(&Path) -> String) -> Result<String, Error> {
-    let options = Options { allow: options.allow.or(Some(Risk::Destructive)), ..options.clone() };
+    enabling(Risk::Read, source, options, relative)
+}
+
+/// A policy for a copy of the document: the one that was given, with the options written into it, or else a
+/// new one with everything on that the options allow. `relative` gives the path of each file's copy.
+///
+/// # Errors
+/// As [`init`].
+pub fn relocated(
+    source: &Source,
+    options: &Options,
+    relative: &dyn Fn(&Path) -> String,
+) -> Result<String, Error> {
+    if super::path(source, options).is_none() {
+        return enabling(options.allow.unwrap_or_default(), source, options, relative);
+    }
+    let run = run(source, options, |files, policy, options, report| {
+        let mut document: toml_edit::DocumentMut = policy.text(files).parse().ok()?;
+        let named = source.as_policy().and_then(|_| policy.source().ok());
+        let place = location(named.as_ref().unwrap_or(source), relative)
+            .map_err(|finding| report.add(finding))
+            .ok()?;
+        let place = (named.is_none() || policy.get("document").is_some()).then(|| ("document", place.into()));
+        let allow = options.allow.map(|allow| ("allow", allow.as_str().into()));
+        for (name, value) in given(options, relative).chain(place).chain(allow) {
+            super::refresh::set(document.as_table_mut(), name, value);
+        }
+        // What is enabled above an `allow` that was given outright would contradict it.
+        let entries = document
+            .get_mut("operations")
+            .and_then(toml_edit::Item::as_table_like_mut)
+            .into_iter()
+            .flat_map(toml_edit::TableLike::iter_mut);
+        for entry in
+            entries.filter_map(|(_, entry)| entry.as_table_like_mut()).filter(|_| options.is_allow_given)
+        {
+            let risk = entry.get("risk").or(entry.get("seen").and_then(|seen| seen.get("risk")));
+            if risk.and_then(|risk| Risk::from_word(risk.as_str()?)) > options.allow {
+                super::refresh::set(entry, "enabled", false);
+            }
+        }
+        Some(document.to_string())
+    });
+    run.map(|(text, ..)| text)
+}
+
+/// Every file that any operation of the document needs, whether or not it is selected.
+///
+/// # Errors
+/// As [`init`].
+pub fn files(source: &Source, options: &Options) -> Result<Vec<std::path::PathBuf>, Error> {
+    run(source, options, |files, policy, options, report| survey(files, source, policy, options, report))
+        .map(|(.., files)| files)
+}
+
+fn enabling(
+    highest: Risk,
+    source: &Source,
+    options: &Options,
+    relative: &dyn Fn(&Path) -> String,
+) -> Result<String, Error> {
+    // No entry turns a raw request tool off, so with those `allow` is no mere ceiling.
+    let ceiling = if options.raw_requests == Some(true) { Risk::Read } else { Risk::Destructive };
+    let options = Options { allow: options.allow.or(Some(ceiling)), ..options.clone() };
+    options.base_url.as_deref().map(crate::resolve::check_base_url).transpose()?;
     let (survey, ..) = run(source, &options, |files, policy, options, report| {
         survey(files, source, policy, options, report)
     })?;
@@ -51,7 +117,7 @@ pub fn init(source: &Source, options: &Options, relative: &dyn Fn(&Path) -> Stri
          version = {VERSION}\ndocument = {}\nseen = {{ server = {} }}\n\n\
          # A tool exists only if it is enabled below, and its risk is at most this.\n\
          allow = \"{}\"\nunlisted = \"off\"\n",
-        Value::from(location(source, relative)),
+        Value::from(location(source, relative)?),
         Value::from(survey.server),
         options.allow.unwrap_or_default(),
     );
@@ -60,21 +126,27 @@ pub fn init(source: &Source, options: &Options, relative: &dyn Fn(&Path) -> Stri
     }
     text.push_str(GUIDE);
     for operation in survey.operations.iter().filter(|operation| !operation.is_filtered_out()) {
-        let is_on = operation.reads && !operation.is_broken && operation.left_out != Some(Reason::Withheld);
+        let is_on = operation.chosen_risk <= highest && !operation.is_broken && !operation.is_disabled;
         text.push_str(&operation.entry(is_on));
     }
     Ok(text)
 }
 
-pub(super) fn location(source: &Source, relative: &dyn Fn(&Path) -> String) -> String {
+pub(super) fn location(source: &Source, relative: &dyn Fn(&Path) -> String) -> Result<String, Finding> {
+    let holds_secret = |url: &url::Url| {
+        !url.username().is_empty()
+            || url.password().is_some()
+            || url.query_pairs().any(|(name, _)| suggests_secret(&name) || name == "sig")
+    };
     match source {
-        Source::File(path) => display(Path::new(&relative(path))),
-        Source::Memory(name, _) => name.clone(),
-        Source::Fetched(url, _) => {
-            let mut url = url.clone();
-            _ = (url.set_username(""), url.set_password(None));
-            url.into()
-        }
+        Source::File(path) => Ok(display(Path::new(&relative(path)))),
+        Source::Memory(name, _) => Ok(name.clone()),
+        Source::Fetched(url, _) if holds_secret(url) => Err(Finding::new(
+            Code::Policy,
+            "the document's URL seems to hold a secret, which a policy must not",
+        )
+        .help("give the credential with --source-header-env, or save the document to a file")),
+        Source::Fetched(url, _) => Ok(url.to_string()),
     }
 }
 

@@ -9,7 +9,7 @@ mod toml;
 
 use std::path::{Path, PathBuf};
 
-pub use init::init;
+pub use init::{files, init, relocated};
 use oas_mcp_table::run::suggests_secret;
 pub use refresh::{Refreshed, refresh};
 use url::Url;
@@ -76,6 +76,10 @@ impl Policy {
 
     pub fn get(&self, key: &str) -> Option<&Node> {
         self.root.as_ref()?.get(key)
+    }
+
+    fn text<'f>(&self, files: &'f Files) -> &'f str {
+        &files.get(self.root.as_ref().expect("the caller names a policy").place.file).text
     }
 
     pub fn entries_at(&self, key: &str) -> impl Iterator<Item = (&str, &Node)> {

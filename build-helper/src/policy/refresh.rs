@@ -38,7 +38,7 @@ pub fn refresh(
     relative: &dyn Fn(&Path) -> String,
 ) -> Result<Refreshed, Error> {
     let run = run(source, options, |files, policy, options, report| {
-        let written = &files.get(policy.root.as_ref().expect("the caller names a policy").place.file).text;
+        let written = policy.text(files);
         let survey = survey(files, source, policy, options, report)?;
         let mut edit = Edit {
             document: written.parse().expect("it was parsed before"),
@@ -47,7 +47,9 @@ pub fn refresh(
         };
         // What was fetched for the policy itself may have come from where its URL redirects to.
         if source.as_policy().is_none() && !options.is_policys_document {
-            edit.relocate(super::init::location(source, relative));
+            edit.relocate(
+                super::init::location(source, relative).map_err(|finding| report.add(finding)).ok()?,
+            );
         }
         edit.update(&survey, policy.turns_unlisted_off());
         let text = format!("{}{}", edit.document, edit.appended).replace("\r\n", "\n");
@@ -79,7 +81,7 @@ impl Edit {
                 .push(format!("changed  server {}", turned(&before.unwrap_or_default(), survey.server)));
             set(self.document.as_table_mut(), "seen", InlineTable::from_iter([("server", survey.server)]));
         }
-        if !is_pinned {
+        if !self.document.contains_key("unlisted") {
             self.changes.push("changed  unlisted = \"off\", so that new operations stay off".to_owned());
             set(self.document.as_table_mut(), "unlisted", "off");
         }
@@ -99,18 +101,40 @@ impl Edit {
 
     /// Takes the operations that the policy lists out of `unlisted`.
     fn revise_entries(&mut self, unlisted: &mut HashMap<&str, &Operation>) {
-        let Some(item) = self.document.get_mut("operations") else { return };
+        let Some((mut key, item)) = self.document.get_key_value_mut("operations") else { return };
+        let above = key.leaf_decor().prefix().cloned().unwrap_or_default();
+        if item.is_value() {
+            key.leaf_decor_mut().clear();
+        }
         // No table can be added to an inline one.
-        let Ok(table) = std::mem::take(item).into_table() else { return };
+        let beside = item.as_value().and_then(|inline| inline.decor().suffix().cloned());
+        let Ok(mut table) = std::mem::take(item).into_table() else { return };
+        if let Some(beside) = beside {
+            table.decor_mut().set_suffix(beside);
+            table.decor_mut().set_prefix(above);
+        }
         let Item::Table(entries) = item.or_insert(Item::Table(table)) else { return };
         let keys: Vec<String> = entries.iter().map(|(key, _)| key.to_owned()).collect();
-        for key in keys {
-            if let Some(operation) = unlisted.remove(&*operation_key(&key)) {
-                let change = entries[&key].as_table_like_mut().and_then(|entry| revise(entry, operation));
+        for (at, key) in keys.iter().enumerate() {
+            if let Some(operation) = unlisted.remove(&*operation_key(key)) {
+                let change = entries[key].as_table_like_mut().and_then(|entry| revise(entry, operation));
                 self.changes.extend(change.map(|change| format!("changed  {key}: {change}")));
-            } else if let Some((key, entry)) = entries.remove_entry(&key) {
+            } else if let Some((key, entry)) = entries.remove_entry(key) {
                 self.changes.push(format!("removed  {} (its entry is kept as a comment)", key.get()));
-                self.appended.push_str(&as_comment(&key, entry));
+                let comment = as_comment(&key, entry);
+                // It stays where it was, under whatever heading stood above it.
+                match keys
+                    .get(at + 1)
+                    .and_then(|next| entries[next].as_table_mut())
+                    .filter(|next| !next.is_implicit() && !next.is_dotted())
+                {
+                    Some(next) => {
+                        let own =
+                            next.decor().prefix().and_then(|own| own.as_str()).unwrap_or_default().to_owned();
+                        next.decor_mut().set_prefix(comment + &own);
+                    }
+                    None => self.appended.push_str(&comment),
+                }
             }
         }
     }
@@ -124,14 +148,22 @@ fn revise(entry: &mut dyn TableLike, operation: &Operation) -> Option<String> {
     };
     let mut changes = Vec::new();
     let risk = Risk::from_word(text_at(&seen, "risk")).unwrap_or_default();
+    let is_newly_disabled =
+        operation.is_disabled && seen.get("disabled").and_then(Item::as_bool) != Some(true);
     if risk != operation.risk {
-        let is_turned_off =
-            operation.risk > risk && entry.get("enabled").and_then(Item::as_bool) != Some(false);
-        let effect = if is_turned_off { ", so it is turned off" } else { "" };
-        changes.push(format!("risk {risk} -> {}{effect}", operation.risk));
-        if is_turned_off {
-            set(entry, "enabled", false);
-        }
+        changes.push(format!("risk {risk} -> {}", operation.risk));
+    }
+    if is_newly_disabled {
+        changes.push("the document disables it".to_owned());
+    }
+    if (operation.risk > risk || is_newly_disabled)
+        && entry.get("enabled").and_then(Item::as_bool) != Some(false)
+    {
+        changes.push("so it is turned off".to_owned());
+        set(entry, "enabled", false);
+    }
+    if text_at(&seen, "name") != operation.name {
+        changes.push(format!("name {}", turned(text_at(&seen, "name"), operation.name)));
     }
     let before: Vec<&str> = seen
         .get("arguments")
@@ -168,7 +200,7 @@ fn turned(before: &str, now: &str) -> String {
 }
 
 /// Replaces a value, and leaves the comments above and beside it.
-fn set(table: &mut dyn TableLike, key: &str, value: impl Into<Value>) {
+pub(super) fn set(table: &mut dyn TableLike, key: &str, value: impl Into<Value>) {
     let mut value = value.into();
     match (table.get_mut(key), &value) {
         (Some(Item::Value(old)), _) => {
@@ -189,9 +221,11 @@ fn as_comment(key: &toml_edit::Key, entry: Item) -> String {
     operations.insert_formatted(key, entry);
     let mut alone = DocumentMut::new();
     alone.insert("operations", Item::Table(operations));
-    let mut comment = "\n# No longer in the document:\n".to_owned();
-    for line in alone.to_string().trim().lines() {
-        _ = writeln!(comment, "{}{line}", if line.starts_with('#') || line.is_empty() { "" } else { "# " });
+    let (mut comment, mut notice) = (String::new(), Some("# No longer in the document:\n"));
+    for line in alone.to_string().lines() {
+        let is_inert = line.trim().is_empty() || line.trim_start().starts_with('#');
+        let lead = if is_inert { String::new() } else { format!("{}# ", notice.take().unwrap_or_default()) };
+        _ = writeln!(comment, "{lead}{line}");
     }
     comment
 }

@@ -35,8 +35,11 @@ pub(super) struct Operation {
     pub server: &'static str,
     /// What the options and the document would make of it without a policy.
     pub left_out: Option<Reason>,
-    pub reads: bool,
+    /// Once `reads` and the policy have had their say.
+    pub chosen_risk: Risk,
     pub is_broken: bool,
+    /// By the document's `x-mcp`.
+    pub is_disabled: bool,
 }
 
 /// Looks at every operation as the document has it. A flaw in one is noted there, and stops nothing.
@@ -60,11 +63,16 @@ pub(super) fn survey(
         .iter_mut()
         .map(|choice| {
             choice.entry = None;
+            choice.name.clone_from(&choice.given_name);
             choice.left_out.take()
         })
         .collect();
     let selection = select::Selection { choices, ..select::Selection::default() };
-    let (none, plain, mut flaws) = (Policy::default(), Options::default(), Report::default());
+    let (none, plain, mut flaws) = (
+        Policy::default(),
+        Options { output_schemas: options.output_schemas, ..Options::default() },
+        Report::default(),
+    );
     let lowered = lower::lower(&document, &index, &selection, &none, &plain, &mut flaws);
     let flaws = flaws.into_findings().into_iter().filter(|finding| !finding.code.is_warning());
     let broken: HashSet<String> = flaws.flat_map(|finding| finding.detail.operations).collect();
@@ -77,6 +85,7 @@ pub(super) fn survey(
             Operation {
                 is_broken: broken.contains(&key),
                 key,
+                is_disabled: choice.operation.extension.disabled,
                 name: tool.name,
                 summary: tool.title,
                 risk: choice.operation.risk,
@@ -84,7 +93,7 @@ pub(super) fn survey(
                 shape: shapes.of(tool, input),
                 server: tool.server,
                 left_out,
-                reads: choice.risk == Risk::Read,
+                chosen_risk: choice.risk,
             }
         });
     Some(Survey {
@@ -141,7 +150,10 @@ impl Operation {
     }
 
     pub fn seen(&self) -> InlineTable {
-        let mut seen = InlineTable::from_iter([("risk", self.risk.as_str())]);
+        let mut seen = InlineTable::from_iter([("name", self.name), ("risk", self.risk.as_str())]);
+        if self.is_disabled {
+            seen.insert("disabled", true.into());
+        }
         if !self.arguments.is_empty() {
             seen.insert("arguments", self.arguments.iter().collect());
         }
@@ -154,10 +166,10 @@ impl Operation {
 
     /// Its table in a policy, as text.
     pub fn entry(&self, enabled: bool) -> String {
-        let summary = if self.summary.is_empty() { String::new() } else { format!(": {}", self.summary) };
+        let summary = if self.summary.is_empty() { String::new() } else { format!("# {}\n", self.summary) };
         let flaw =
             if self.is_broken { "# The document is at fault here: `oas-mcp check` says how.\n" } else { "" };
-        let (name, key, seen) = (self.name, toml_edit::Key::new(&self.key), self.seen());
-        format!("\n# {name}{summary}\n{flaw}[operations.{key}]\nenabled = {enabled}\nseen = {seen}\n")
+        let (key, seen) = (toml_edit::Key::new(&self.key), self.seen());
+        format!("\n{summary}{flaw}[operations.{key}]\nenabled = {enabled}\nseen = {seen}\n")
     }
 }

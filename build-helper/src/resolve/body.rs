@@ -158,7 +158,9 @@ pub(super) fn from_parameters<'d>(
 fn form_body<'d>(form: &[&Declared<'d>], consumes: &[MediaType], report: &mut Report) -> RequestBody<'d> {
     let takes = |family: Family| consumes.iter().any(|media_type| media_type.family() == family);
     let has_file = form.iter().any(|field| {
-        field.source.str_at("type") == Some("file") || field.source.str_at("format") == Some("binary")
+        let is_file =
+            |node: &Node| node.str_at("type") == Some("file") || node.str_at("format") == Some("binary");
+        is_file(field.source.node()) || field.source.get("items").is_some_and(is_file)
     });
     let is_multipart = has_file || takes(Family::Multipart) && !takes(Family::Form);
     let mut members = Vec::new();

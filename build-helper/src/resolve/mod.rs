@@ -31,6 +31,11 @@ pub(crate) fn resolve<'d>(
 ) -> Resolved<'d> {
     report.extend(operation.flaws.iter().cloned());
     report_own_repeats(operation.node, report);
+    report.extend(crate::index::misspelt(
+        operation.node,
+        &["parameters", "requestBody", "security", "operationId"],
+        &[],
+    ));
     let declared = parameter::declared(document, operation, report);
     let body = match operation.node.get("requestBody") {
         Some(body) => body::request_body(document, body, report),

@@ -90,8 +90,9 @@ fn implied(document: &Document<'_>) -> Option<String> {
 
 /// Checks the option `base_url`, which is written into the program and so may hold no secret.
 pub(crate) fn check_base_url(text: &str) -> Result<String, Finding> {
-    let fault =
-        |message: &str| Finding::new(Code::Option, format!("`base_url` {message}")).about("base_url", text);
+    let fault = |message: &str| {
+        Finding::new(Code::Option, format!("`base_url` {message}")).about("base_url", text).unquoted()
+    };
     let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let url = url.ok_or_else(|| {
         fault("must be an absolute http or https URL, such as `https://api.example.com/v1`")

@@ -117,6 +117,13 @@ impl Leaves<'_> {
                 types.push(meant);
             }
         }
+        // Kubernetes's way to say `[string, integer]`.
+        if types == ["string"]
+            && (schema.str_at("format") == Some("int-or-string")
+                || schema.is_set("x-kubernetes-int-or-string"))
+        {
+            types.push("integer");
+        }
         match types[..] {
             [] => {}
             [one] => self.set("type", one),

@@ -288,8 +288,10 @@ impl<'d> Walk<'_, 'd> {
             return self.fail(Finding::new(Code::BadSchema, message).at(reference.place));
         }
         // Before 3.1 a `$ref`'s siblings meant nothing, so generators wrote `type: object` beside any.
-        if node.str_at("type") == Some("object") && target.str_at("type").is_some_and(|kind| kind != "object")
-        {
+        let is_other = |(own, theirs): (&str, &str)| {
+            own != theirs && ![own, theirs].iter().all(|kind| matches!(*kind, "integer" | "number"))
+        };
+        if node.str_at("type").zip(target.str_at("type")).is_some_and(is_other) {
             out.shift_remove("type");
         }
         if family.alters(target, document) && !self.copying.contains(&target.id()) {

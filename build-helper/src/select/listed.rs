@@ -39,6 +39,15 @@ pub(super) fn entries<'d>(
         }
     }
     for (key, entry) in policy.entries_at("operations") {
+        // The operations of a path that cannot be read are unknown, which is not to say that they are gone.
+        if let Some(broken) = index
+            .broken
+            .iter()
+            .find(|broken| key.split_once(' ').is_some_and(|(_, path)| path == broken.path))
+        {
+            report.add(broken.finding.clone());
+            continue;
+        }
         let finding = match positions.get(&operation_key(key)) {
             Some(at) if entries[*at].replace(entry).is_none() => continue,
             Some(_) => fault(entry, format!("`{key}` is listed twice")),
@@ -63,11 +72,17 @@ pub(super) fn entries<'d>(
 pub(super) fn objection(choice: &Choice<'_, '_>, policy: &Policy) -> Option<Reason> {
     let (operation, entry) = (choice.operation, choice.entry);
     let enabled = entry.and_then(|entry| entry.get("enabled")?.truth());
-    let seen = entry.and_then(|entry| Risk::from_word(entry.get("seen")?.str_at("risk")?));
+    let recorded = entry.and_then(|entry| entry.get("seen"));
+    let seen = recorded.and_then(|seen| Risk::from_word(seen.str_at("risk")?));
     match enabled {
         Some(false) => Some(Reason::Disabled),
         _ if seen.is_some_and(|seen| operation.risk > seen) => Some(Reason::Riskier(operation.risk)),
-        None if operation.extension.disabled => Some(Reason::Withheld),
+        // An `enabled = true` from before the document disabled it is no choice to overrule that.
+        _ if operation.extension.disabled
+            && (enabled.is_none() || recorded.is_some_and(|seen| !seen.is_set("disabled"))) =>
+        {
+            Some(Reason::Withheld)
+        }
         _ => (entry.is_none() && policy.turns_unlisted_off()).then_some(Reason::Unlisted),
     }
 }

@@ -32,6 +32,8 @@ pub(crate) struct Choice<'i, 'd> {
     /// What the policy says about it.
     pub entry: Option<&'d Node>,
     pub name: String,
+    /// What its name would be without the policy.
+    pub given_name: String,
     pub risk: Risk,
     /// Why it is not a tool, if it is not.
     pub left_out: Option<Reason>,
@@ -92,6 +94,7 @@ pub(crate) fn select<'i, 'd>(
                 operation,
                 entry: entries[at],
                 name: chosen[at].clone().unwrap_or_else(|| names[at].tool.clone()),
+                given_name: names[at].tool.clone(),
                 risk: stated.unwrap_or(if reads.matched[at] { Risk::Read } else { operation.risk }),
                 left_out: None,
                 clashes_with: names[at]

@@ -1,6 +1,7 @@
 //! The real binary, as a user and as an MCP client run it.
 
 mod calling;
+mod conveniences;
 mod policies;
 mod serving;
 
@@ -45,7 +46,12 @@ impl Folder {
     /// `line` is split at its spaces.
     fn command(&self, line: &str, variables: &[(&str, &str)]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_oas-mcp"));
-        command.args(line.split(' ')).envs(variables.iter().copied()).current_dir(&self.0).kill_on_drop(true);
+        command
+            .env("OAS_MCP_CACHE_DIR", "cache")
+            .args(line.split(' '))
+            .envs(variables.iter().copied())
+            .current_dir(&self.0)
+            .kill_on_drop(true);
         command
     }
 

@@ -54,7 +54,7 @@ async fn refresh_keeps_every_choice_and_comment() {
     let changes = "changed  server https://a.example -> https://b.example
 changed  GET /kept: arguments +c -b
 removed  GET /gone (its entry is kept as a comment)
-changed  GET /riskier: risk read -> destructive, so it is turned off
+changed  GET /riskier: risk read -> destructive; so it is turned off; name peek -> purge
 changed  GET /typed: the types or constraints of its arguments
 added    GET /new (read, off)
 ";
@@ -80,9 +80,10 @@ async fn a_policy_in_another_folder_takes_a_new_document_and_a_hand_written_one_
         &["is now next.yaml"],
     );
 
-    folder.write("oas-mcp.toml", "version = 1\ndocument = 'api.yaml'\nallow = 'destructive'\noperations = {'GET /pets/{id}' = {name = 'one'}}");
+    folder.write("oas-mcp.toml", "version = 1\ndocument = 'api.yaml'\nallow = 'destructive'\noperations = {'GET /pets/{id}' = {name = 'one'}} # beside");
     assert_eq!(folder.run("refresh", &[]).await.code, 0);
     assert_eq!(tools(&folder, "oas-mcp.toml").await, ["one", "deletePet"]);
+    assert_holds(&folder.read("oas-mcp.toml"), &["# beside"]);
     assert_eq!(folder.run("refresh --check", &[]).await.code, 0);
 }
 
@@ -102,4 +103,43 @@ async fn a_secret_fills_an_argument_of_a_tool_that_has_no_document() {
     assert_holds(&folder.run("call p.toml say --dry-run", &key).await.out, &[r#"{"token":"REDACTED"}"#]);
     assert_holds(&folder.run("call p.toml say", &key).await.out, &["[REDACTED]"]);
     assert_eq!(api.last().text(), r#"{"token":"very-secret"}"#);
+}
+
+#[tokio::test]
+async fn refresh_tells_a_broken_path_and_a_disabled_operation_from_a_removed_one() {
+    let folder = Folder::new();
+    let paths =
+        |rest: &str| folder.write("api.yaml", &document(&format!("paths: {{/keep: {{get: {{}}}}, {rest}}}")));
+    paths("/a: {get: {}}");
+    folder.run("init api.yaml", &[]).await;
+    let before = folder.read("oas-mcp.toml");
+    paths("/a: {$ref: missing.yaml}");
+    assert_holds(&folder.run("refresh", &[]).await.err, &["missing.yaml"]);
+    assert_holds(&folder.run("refresh --allow write", &[]).await.err, &["set --allow there"]);
+    assert_eq!(folder.read("oas-mcp.toml"), before);
+
+    paths("/a: {get: {x-mcp: {disabled: true}}}");
+    assert_eq!(tools(&folder, "oas-mcp.toml").await, ["get_keep"]);
+    assert_holds(&folder.run("refresh", &[]).await.out, &["the document disables it; so it is turned off"]);
+    folder.write("oas-mcp.toml", &folder.read("oas-mcp.toml").replace("enabled = false", "enabled = true"));
+    assert_eq!(tools(&folder, "oas-mcp.toml").await, ["get_keep", "get_a"]);
+}
+
+#[tokio::test]
+async fn init_stores_no_secret_and_turns_no_raw_write_on() {
+    let (folder, site) =
+        (Folder::new(), Upstream::always(Answer::status(200).body("text/yaml", document(BEFORE))).await);
+    for line in [
+        format!("init {}/?private_token=hunter2", site.url),
+        "init api.yaml --base-url http://u:hunter2@127.0.0.1".into(),
+    ] {
+        let run = folder.run(&line, &[]).await;
+        assert!(
+            run.code == 1 && !run.err.contains("hunter2") && !folder.0.path().join("oas-mcp.toml").exists(),
+            "{}",
+            run.err
+        );
+    }
+    folder.run("init api.yaml --raw-requests", &[]).await;
+    assert_eq!(tools(&folder, "oas-mcp.toml").await, ["getPet", "raw_read"]);
 }

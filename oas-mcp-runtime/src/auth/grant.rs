@@ -86,7 +86,21 @@ impl Grant {
         for Placed { location, name, value, .. } in &self.placed {
             let value = value.expose_secret();
             match location {
-                Location::Cookie => request.add_cookie(name, &format!("{name}={value}"))?,
+                Location::Cookie => {
+                    // An exploded object could name it.
+                    let earlier = request
+                        .headers
+                        .remove(http::header::COOKIE)
+                        .map(|earlier| String::from_utf8_lossy(earlier.as_bytes()).into_owned());
+                    for other in earlier
+                        .iter()
+                        .flat_map(|all| all.split("; "))
+                        .filter(|other| other.split('=').next().map(str::trim) != Some(name))
+                    {
+                        request.add_cookie(name, other)?;
+                    }
+                    request.add_cookie(name, &format!("{name}={value}"))?;
+                }
                 Location::Header if name.eq_ignore_ascii_case("cookie") => request.add_cookie(name, value)?,
                 Location::Header => {
                     let header =

@@ -107,8 +107,9 @@ async fn fetch(order: &Order, upstream: &Upstream) -> Result<(SecretString, Dura
             abridged(code, 64)
         )));
     };
-    let seconds = reply["expires_in"].as_u64().or_else(|| reply["expires_in"].as_str()?.parse().ok());
-    Ok((token.into(), seconds.map_or(DEFAULT_LIFE, Duration::from_secs).min(24 * DEFAULT_LIFE)))
+    let seconds = reply["expires_in"].as_f64().or_else(|| reply["expires_in"].as_str()?.parse().ok());
+    let life = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    Ok((token.into(), life.unwrap_or(DEFAULT_LIFE).min(24 * DEFAULT_LIFE)))
 }
 
 /// RFC 6749, section 2.3.1: every server takes the client's credentials by Basic, each part form-encoded.

@@ -36,6 +36,13 @@ fn visit(value: &mut Value, guide: &Guide<'_>, place: &Place<'_>, depth: usize, 
         && let Some(parsed) = parse(text).filter(|parsed| !parsed.is_null() && !parsed.is_string())
         && (parsed.is_number() || guide.takes(kind_of(&parsed)) != Some(false))
     {
+        if guide.takes("number") != Some(false) && parsed.as_f64().is_some_and(|number| parsed.is_f64() && digits(text) != digits(&format!("{number:e}")))
+        {
+            return faults.push(Fault::new(
+                place,
+                "has more digits than can be sent exactly; a number keeps about 16",
+            ));
+        }
         *value = parsed;
     }
     if value.is_f64()
@@ -73,4 +80,11 @@ fn parse(text: &str) -> Option<Value> {
         "False" => Some(false.into()),
         text => serde_json::from_str(text).ok(),
     }
+}
+
+/// A number's significant digits.
+fn digits(number: &str) -> String {
+    let all: String =
+        number.split(['e', 'E']).next().unwrap_or(number).chars().filter(char::is_ascii_digit).collect();
+    all.trim_matches('0').to_owned()
 }

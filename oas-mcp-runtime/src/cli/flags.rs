@@ -30,7 +30,8 @@ pub(super) fn subcommands(lead: &dyn Fn(Command) -> Command) -> [Command; 3] {
     ]
 }
 
-pub(super) fn with_run_options(command: Command, global: bool) -> Command {
+/// Adds the run options, for subcommands too if `global`.
+pub fn with_run_options(command: Command, global: bool) -> Command {
     let flags = OPTIONS.iter().map(|option| {
         let flag = Arg::new(option.name).long(option.name).help(option.help).action(ArgAction::Append);
         match option.value {
@@ -42,10 +43,10 @@ pub(super) fn with_run_options(command: Command, global: bool) -> Command {
     });
     let flags =
         flags.chain(super::logging::flags()).map(|flag| flag.global(global).help_heading("Run options"));
-    command.args(flags).after_long_help(
+    let examples = command.get_after_help().map(|examples| format!("\n\n{examples}")).unwrap_or_default();
+    command.args(flags).after_long_help(format!(
         "Each run option also has a variable, such as OAS_MCP_BASE_URL. OAS_MCP_AUTH_<SCHEME> holds the credential \
-         for a security scheme of the document, and OAS_MCP_TOKEN the bearer token that HTTP callers must bring.",
-    )
+         for a security scheme of the document, and OAS_MCP_TOKEN the bearer token that HTTP callers must bring.{examples}"))
 }
 
 pub(super) fn given(matches: &ArgMatches) -> Flags {

@@ -18,32 +18,37 @@ const BYTES_PER_TOKEN: usize = 4;
 
 pub(super) fn list(builder: ServerBuilder, matches: &ArgMatches) -> Result<ExitCode, Error> {
     let builder = builder.layered()?;
-    let mut tools = Vec::new();
-    for api in &builder.apis {
-        let library = Library::new(api.table, api.settings.upload_dir.is_some());
-        tools.extend(api.table.tools.iter().map(|tool| {
-            let (mut schema, bytes) = listed(&library, tool, &[], builder.settings.schemas);
-            let schema_bytes =
-                bytes + crate::extras::describe(&mut schema, tool, &api.settings) + tool.output_schema.len();
-            (tool, (tool.name.len() + tool.description.len() + schema_bytes).div_ceil(BYTES_PER_TOKEN))
-        }));
-    }
-    let skipped: Vec<&Skipped> = builder.apis.iter().flat_map(|api| api.table.skipped).collect();
-    let handwritten: Vec<&str> =
-        builder.handwritten.iter().flat_map(|set| &set.tools).map(|tool| &*tool.name).collect();
-    let listing = Listing { tools, skipped, handwritten };
+    let listing = Listing::new(&builder);
     let text = if matches.get_flag("json") { format!("{:#}\n", listing.json()) } else { listing.text() };
     Ok(print(visible(&text).as_bytes()))
 }
 
-struct Listing<'l> {
+pub(super) struct Listing<'l> {
     /// With the approximate tokens that each costs a model.
     tools: Vec<(&'static Tool, usize)>,
     skipped: Vec<&'static Skipped>,
     handwritten: Vec<&'l str>,
 }
 
-impl Listing<'_> {
+impl<'l> Listing<'l> {
+    pub fn new(builder: &'l ServerBuilder) -> Self {
+        let mut tools = Vec::new();
+        for api in &builder.apis {
+            let library = Library::new(api.table, api.settings.upload_dir.is_some());
+            tools.extend(api.table.tools.iter().map(|tool| {
+                let (mut schema, bytes) = listed(&library, tool, &[], builder.settings.schemas);
+                let schema_bytes = bytes
+                    + crate::extras::describe(&mut schema, tool, &api.settings)
+                    + tool.output_schema.len();
+                (tool, (tool.name.len() + tool.description.len() + schema_bytes).div_ceil(BYTES_PER_TOKEN))
+            }));
+        }
+        let skipped: Vec<&Skipped> = builder.apis.iter().flat_map(|api| api.table.skipped).collect();
+        let handwritten: Vec<&str> =
+            builder.handwritten.iter().flat_map(|set| &set.tools).map(|tool| &*tool.name).collect();
+        Self { tools, skipped, handwritten }
+    }
+
     /// The number of tools and their tokens.
     fn by_tag(&self) -> BTreeMap<&'static str, (usize, usize)> {
         let mut totals = BTreeMap::<_, (usize, usize)>::new();
@@ -56,7 +61,7 @@ impl Listing<'_> {
         totals
     }
 
-    fn json(&self) -> Value {
+    pub fn json(&self) -> Value {
         let tools = self.tools.iter().map(|(tool, tokens)| {
             json!({
                 "name": tool.name, "method": tool.method, "path": tool.path, "risk": tool.risk.as_str(),

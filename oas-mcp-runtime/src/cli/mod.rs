@@ -2,6 +2,7 @@
 
 mod call;
 mod flags;
+mod inspect;
 mod list;
 mod logging;
 mod preview;
@@ -10,7 +11,8 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{ArgMatches, Command};
-pub use flags::commands;
+pub use flags::{commands, with_run_options};
+pub use inspect::Inspector;
 
 use crate::text::visible;
 use crate::{Error, ServerBuilder, Transport};
@@ -40,10 +42,8 @@ pub fn main(builder: ServerBuilder) -> ExitCode {
 ///
 /// # Errors
 /// If the server cannot start.
-pub fn run(name: &str, matches: &ArgMatches, mut builder: ServerBuilder) -> Result<ExitCode, Error> {
-    logging::install(matches)?;
-    builder.flags = flags::given(matches);
-    let builder = builder.env();
+pub fn run(name: &str, matches: &ArgMatches, builder: ServerBuilder) -> Result<ExitCode, Error> {
+    let builder = configured(builder, matches)?;
     match name {
         "list" => list::list(builder, matches),
         "call" => call::call(builder.build()?, matches),
@@ -54,6 +54,12 @@ pub fn run(name: &str, matches: &ArgMatches, mut builder: ServerBuilder) -> Resu
                 .map(|()| ExitCode::SUCCESS)
         }
     }
+}
+
+fn configured(mut builder: ServerBuilder, matches: &ArgMatches) -> Result<ServerBuilder, Error> {
+    logging::install(matches)?;
+    builder.flags = flags::given(matches);
+    Ok(builder.env())
 }
 
 /// Reports an error, if there is one.

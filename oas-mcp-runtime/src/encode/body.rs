@@ -22,7 +22,7 @@ pub(super) fn body(plan: &Body, value: &Value) -> Result<(String, Vec<u8>), Fail
 }
 
 /// In the charset that the media type names.
-fn text(media_type: &str, text: &str) -> Result<Vec<u8>, Failure> {
+pub(super) fn text(media_type: &str, text: &str) -> Result<Vec<u8>, Failure> {
     let charset = crate::shape::charset(media_type.parse().ok().as_ref());
     match charset.encode(text) {
         (bytes, used, false) if used == charset => Ok(bytes.into_owned()),

@@ -15,7 +15,7 @@ use bytes::Bytes;
 pub(crate) use file::read_file;
 use http::header::{ACCEPT, CONTENT_TYPE, COOKIE};
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
-use oas_mcp_table::{Location, Param, Style, Tool};
+use oas_mcp_table::{BodyFormat, Location, Param, Style, Tool};
 pub(crate) use path::has_dot_segment;
 pub(crate) use raw::request as raw;
 use serde_json::Value;
@@ -56,7 +56,7 @@ pub(crate) fn request(
             Location::Path => {}
             Location::Query => {
                 let members: Vec<String> = style::members(param.name, &value, param.encoding).collect();
-                refuse_stand_ins(tool, param, &value, &members)?;
+                refuse_members(tool, param, &value, &members)?;
                 query.extend(members);
             }
             Location::Querystring => query.extend(whole_query(param, &value)?),
@@ -69,7 +69,7 @@ pub(crate) fn request(
             }
             Location::Cookie => {
                 let cookies = cookies(param, &value)?;
-                refuse_stand_ins(tool, param, &value, &cookies)?;
+                refuse_members(tool, param, &value, &cookies)?;
                 cookies.iter().try_for_each(|cookie| request.add_cookie(param.argument, cookie))?;
             }
         }
@@ -78,6 +78,14 @@ pub(crate) fn request(
         request.url.set_query(Some(&query.join("&")));
     }
     if let Some((plan, value)) = tool.body.zip(arguments.get("body")) {
+        if let (BodyFormat::Form | BodyFormat::Multipart, Value::Object(fields), false) =
+            (plan.format, value, tool.curation.withheld.is_empty())
+        {
+            let is_given = |name: &&String| {
+                tool.curation.withheld.iter().all(|(path, _)| **path != ["body", name.as_str()])
+            };
+            refuse_stand_ins(tool, "body", Location::Query, fields.keys().filter(is_given).cloned())?;
+        }
         let (content_type, bytes) = body::body(plan, value)?;
         request.headers.insert(CONTENT_TYPE, header_value("body", &content_type)?);
         request.body = bytes.into();
@@ -99,29 +107,44 @@ impl Request {
     }
 }
 
-/// An exploded object's members go under their own names, and so could pose as a parameter that is not the
-/// caller's to give.
-fn refuse_stand_ins(tool: &Tool, param: &Param, value: &Value, members: &[String]) -> Result<(), Failure> {
-    if !value.is_object() || tool.is_fixed(param) {
-        return Ok(());
+/// An exploded object's members go under their own names, and many servers take a form's fields and the query
+/// together. Either could pose as something that is not the caller's to give.
+fn refuse_stand_ins(
+    tool: &Tool,
+    argument: &str,
+    location: Location,
+    names: impl Iterator<Item = String>,
+) -> Result<(), Failure> {
+    let fixed = tool.params.iter().filter(|other| other.location == location && tool.is_fixed(other));
+    let mut fixed: Vec<String> = fixed.map(|other| other.name.to_owned()).collect();
+    if location == Location::Query {
+        fixed.extend(tool.query.split('&').filter(|member| !member.is_empty()).map(name_of));
+        let fields =
+            tool.curation.withheld.iter().filter(|_| argument != "body").filter_map(|(path, _)| path.get(1));
+        fixed.extend(fields.map(|name| (*name).to_owned()));
     }
-    let fixed = tool.params.iter().filter(|other| other.location == param.location && tool.is_fixed(other));
-    let in_path =
-        tool.query.split('&').filter(|member| !member.is_empty() && param.location == Location::Query);
-    let name_of = |member: &str| {
-        percent_encoding::percent_decode_str(member.split('=').next().unwrap_or(member))
-            .decode_utf8_lossy()
-            .into_owned()
-    };
-    let mut names = fixed.map(|other| other.name.to_owned()).chain(in_path.map(name_of));
     match names
-        .find(|name| members.iter().any(|member| crate::curated::may_stand_for(&name_of(member), name)))
+        .filter_map(|name| fixed.iter().find(|fixed| crate::curated::may_stand_for(&name, fixed)))
+        .next()
     {
         Some(name) => {
-            Err(Failure::argument(param.argument, format_args!("would set `{name}`, which this server sets")))
+            Err(Failure::argument(argument, format_args!("would set `{name}`, which this server sets")))
         }
         None => Ok(()),
     }
+}
+
+fn refuse_members(tool: &Tool, param: &Param, value: &Value, members: &[String]) -> Result<(), Failure> {
+    if !value.is_object() || tool.is_fixed(param) {
+        return Ok(());
+    }
+    refuse_stand_ins(tool, param.argument, param.location, members.iter().map(|member| name_of(member)))
+}
+
+fn name_of(member: &str) -> String {
+    percent_encoding::percent_decode_str(member.split('=').next().unwrap_or(member))
+        .decode_utf8_lossy()
+        .into_owned()
 }
 
 fn value_of<'a>(param: &Param, arguments: &'a Object) -> Option<Cow<'a, Value>> {

@@ -62,6 +62,8 @@ fn parts(fields: &[Field], value: &Value) -> Result<Vec<Part>, Failure> {
             }
         }
     }
+    // Servers that stream an upload, as S3 and Box do, need the other fields before it.
+    parts.sort_by_key(|part| part.filename.is_some());
     Ok(parts)
 }
 
@@ -81,7 +83,8 @@ fn part(name: Option<&String>, field: &Field, value: &Value) -> Result<Part, Fai
         });
     }
     let content_type = declared(if value.is_object() || value.is_array() { "application/json" } else { "" });
-    Ok(Part { name: name.cloned(), filename: None, content_type, data: content(field, value).into() })
+    let data = super::body::text(&content_type, &content(field, value))?;
+    Ok(Part { name: name.cloned(), filename: None, content_type, data })
 }
 
 impl Part {

@@ -27,7 +27,7 @@ pub(crate) fn request(
         || has_dot_segment(&path)
         || decoded.contains(|sign: char| sign.is_control() || "?#;\\%".contains(sign))
     {
-        let fault = "must begin with `/`, and hold no `.` or `..` segment and none of `?#;\\`, encoded or not; the query goes in `query`";
+        let fault = "must begin with `/`, and hold no `.` or `..` segment and none of `?#;%\\`, once decoded; the query goes in `query`";
         return Err(Failure::argument("path", fault));
     }
     if let Some(why) = objection(method, &path) {

@@ -115,8 +115,7 @@ impl Issuer {
         published.keys_for(header).find_map(|key| match jsonwebtoken::decode(token, key, &validation) {
             Ok(data) => Some(Ok(data.claims)),
             Err(error) => Some(Err(match error.kind() {
-                ErrorKind::InvalidSignature if header.kid.is_none() => return None,
-                ErrorKind::InvalidSignature => "the token is not signed by a key of the issuer",
+                ErrorKind::InvalidSignature => return None,
                 ErrorKind::ExpiredSignature => "the token has expired",
                 ErrorKind::ImmatureSignature => "the token is not valid yet",
                 ErrorKind::InvalidIssuer => "the token is from another issuer",

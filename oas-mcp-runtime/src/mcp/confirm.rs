@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use oas_mcp_table::run::suggests_secret;
 use rmcp::RoleServer;
 use rmcp::model::{
     CallToolRequestParams, ElicitRequest, ElicitRequestParams, ElicitationSchema, InputRequest,
@@ -21,6 +22,7 @@ use crate::typed::Object;
 use crate::{Caller, Error, Failure};
 
 const LIFE: Duration = Duration::from_secs(5 * 60);
+const LONGEST: usize = 500;
 const KEY: &str = "confirm";
 
 pub(crate) struct Confirmer {
@@ -67,7 +69,9 @@ impl Confirmer {
         let declined = || refused("the user did not give it; do not call again unless they ask");
         let elicitation = context.client_capabilities().and_then(|capabilities| capabilities.elicitation);
         if !elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none()) {
-            return Err(refused("this client cannot be asked"));
+            return Err(refused(
+                "this client cannot be asked: it must support elicitation, and over /mcp speak MCP 2026-07-28",
+            ));
         }
         if context.protocol_version().is_none_or(|version| version < ProtocolVersion::V_2026_07_28) {
             let answer = context.peer.create_elicitation_with_timeout(question.form(), Some(LIFE)).await;
@@ -110,23 +114,44 @@ impl Question<'_> {
         call.to_string()
     }
 
-    /// Each argument has its own line and limit, so that a long one cannot push another out of sight.
+    /// Each argument, and each field of a large one, has its own line and limit, so that a long one cannot push another out of sight.
     fn form(&self) -> ElicitRequestParams {
         let tool = self.entry.tool;
         let mut lines = vec![format!(
             "Allow {} ({} {})? It may not be possible to undo.",
             tool.name, tool.method, tool.path
         )];
+        describe("", &self.arguments, &mut lines);
+        lines.extend(self.extras.headers.iter().map(|(name, value)| {
+            format!(
+                "{name}: {}",
+                if suggests_secret(name) { "(a secret)".to_owned() } else { abridged(value, LONGEST) }
+            )
+        }));
         lines.extend(
-            self.arguments
+            self.extras
+                .credentials
                 .iter()
-                .map(|(name, value)| format!("{name}: {}", abridged(&value.to_string(), 1000))),
+                .map(|(scheme, _)| format!("With the call's own credential for {scheme}.")),
         );
         let requested_schema = ElicitationSchema::new(std::collections::BTreeMap::new());
         ElicitRequestParams::FormElicitationParams {
             meta: None,
             message: visible(&lines.join("\n")),
             requested_schema,
+        }
+    }
+}
+
+fn describe(lead: &str, members: &Object, lines: &mut Vec<String>) {
+    for (name, value) in members {
+        let (name, text) = (format!("{lead}{}", abridged(&name.replace('\n', " "), 80)), value.to_string());
+        match value {
+            Value::Object(inner) if text.len() > LONGEST => describe(&format!("{name}."), inner, lines),
+            _ if text.len() > LONGEST => {
+                lines.push(format!("{name}: {} ({} bytes in all)", abridged(&text, LONGEST), text.len()))
+            }
+            _ => lines.push(format!("{name}: {text}")),
         }
     }
 }

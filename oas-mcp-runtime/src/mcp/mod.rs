@@ -21,6 +21,8 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 pub(crate) use search::Fixed;
 use tokio::sync::watch;
+#[cfg(feature = "cli")]
+pub(crate) use {listing::tool as listed, result::result};
 
 use crate::record::Record;
 use crate::server::Entry;
@@ -124,9 +126,9 @@ impl Server {
         mut context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let caller = caller_of(&mut context);
-        let entry = self
-            .entry_for(&request.name, &caller)
-            .map_err(|failure| ErrorData::invalid_params(failure.message, None))?;
+        let entry = self.entry_for(&request.name, &caller).map_err(|failure| {
+            ErrorData::invalid_params(Record::refused("(unknown)", &caller, failure).message, None)
+        })?;
         self.execute(entry, request.arguments.take().unwrap_or_default(), caller, &request, context).await
     }
 

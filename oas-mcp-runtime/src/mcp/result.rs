@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::reply::Outcome;
 use crate::{Content, Reply};
 
-pub(super) fn result(outcome: Outcome, tool: &str, is_structured: bool) -> CallToolResult {
+pub(crate) fn result(outcome: Outcome, tool: &str, is_structured: bool) -> CallToolResult {
     let reply = match outcome {
         Ok(reply) => reply,
         Err(failure) => return CallToolResult::error(vec![ContentBlock::text(failure.message)]),

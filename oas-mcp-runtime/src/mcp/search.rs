@@ -142,7 +142,13 @@ pub(super) fn search(server: &Server, arguments: &Object, caller: &Caller) -> Re
     only(arguments, &["query", "limit"])?;
     let limit = arguments.get("limit").filter(|limit| !limit.is_null());
     let limit = limit
-        .map_or(Some(DEFAULT_LIMIT), |limit| limit.as_u64().or_else(|| limit.as_str()?.parse().ok()))
+        .map_or(Some(DEFAULT_LIMIT), |limit| {
+            limit
+                .as_f64()
+                .map_or(limit.as_str().map(String::from), |number| Some(number.to_string()))?
+                .parse()
+                .ok()
+        })
         .filter(|limit| *limit > 0);
     let limit =
         limit.ok_or_else(|| Failure::argument("limit", "must be a whole number above zero"))?.min(MAX_LIMIT);

@@ -40,11 +40,13 @@ impl Broken {
 
     pub fn advice(&self) -> &'static str {
         match self.stage {
-            Stage::Setup => "check the proxy variables and that root certificates are installed",
+            Stage::Setup => {
+                "check the proxy variables and SSL_CERT_FILE, and that root certificates are installed"
+            }
             Stage::Dns => "check the base URL's host name and the network",
-            Stage::Refused => "check that the API is running, and the base URL's port",
+            Stage::Refused => "check that the API is running, the base URL's port, and any proxy variable",
             Stage::Tls => {
-                "check the base URL's scheme, or name a private certificate authority in SSL_CERT_FILE"
+                "check the base URL's scheme, or name the authority that signed the API's certificate in SSL_CERT_FILE"
             }
             Stage::Connect => "check the network and any proxy, then try again",
             Stage::Lost => "try again shortly",

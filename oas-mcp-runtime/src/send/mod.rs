@@ -3,6 +3,7 @@
 mod broken;
 mod limits;
 mod read;
+mod unpack;
 mod upstream;
 
 use broken::{Broken, Stage};

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use bytes::Bytes;
 use futures_util::FutureExt;
-use http::header::{CONTENT_LENGTH, HOST};
+use http::header::{ACCEPT_ENCODING, CONTENT_LENGTH, HOST, RANGE};
 use http::{HeaderValue, Method, StatusCode};
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full, Limited};
@@ -14,6 +14,7 @@ use tower::{BoxError, ServiceExt};
 use url::{Position, Url};
 
 use super::broken::Broken;
+use super::unpack;
 use crate::Error;
 use crate::encode::Request;
 
@@ -86,12 +87,17 @@ impl Upstream {
                 .map_err(|error| Broken::lost(&*error));
         }
         let client = self.client(&request.url)?;
+        if !request.headers.contains_key(RANGE) {
+            request.headers.entry(ACCEPT_ENCODING).or_insert(HeaderValue::from_static(unpack::ACCEPTED));
+        }
         let mut outgoing = reqwest::Request::new(request.method, request.url);
         *outgoing.headers_mut() = request.headers;
         *outgoing.body_mut() = (!request.body.is_empty()).then(|| request.body.into());
         let response = client.execute(outgoing).await.map_err(Broken::from)?;
-        Ok(http::Response::from(response)
-            .map(|body| body.map_err(|error| error.without_url().into()).boxed_unsync()))
+        Ok(unpack::unpacked(
+            http::Response::from(response)
+                .map(|body| body.map_err(|error| error.without_url().into()).boxed_unsync()),
+        ))
     }
 
     /// Sends a request of our own, such as for a token, and reads its small reply.
@@ -131,7 +137,7 @@ fn without_roots(builder: ClientBuilder) -> ClientBuilder {
 
 fn build(builder: ClientBuilder) -> Result<Client, Broken> {
     let builder = builder.redirect(reqwest::redirect::Policy::none()).retry(reqwest::retry::never());
-    builder.build().map_err(|error| Broken::setup(&error))
+    builder.no_gzip().no_brotli().build().map_err(|error| Broken::setup(&error))
 }
 
 /// As a server would have read it from a socket.

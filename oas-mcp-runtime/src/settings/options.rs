@@ -107,7 +107,7 @@ pub(crate) const OPTIONS: &[RunOption] = &[
         Server(|server, given| set(&mut server.max_request_bytes, number(given)?))),
     one("oauth-issuer", "URL", "The authorization server whose tokens HTTP callers must bring",
         Server(|server, given| set(&mut server.oauth_issuer, Some(last(given).to_owned())))),
-    one("oauth-audience", "URL", "This server's public /mcp address, which those tokens must name",
+    one("oauth-audience", "URL", "This server's public /mcp (or /sse) address, which those tokens must name",
         Server(|server, given| set(&mut server.oauth_audience, Some(last(given).to_owned())))),
     one("oauth-roles-claim", "NAME", "The claim that holds a caller's roles [default: roles]",
         Server(|server, given| set(&mut server.oauth_roles_claim, last(given).to_owned()))),

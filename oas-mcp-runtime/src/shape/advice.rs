@@ -34,6 +34,7 @@ pub(super) fn advice(received: &Received, entry: Entry<'_>, grant: &Grant) -> St
         409 | 412 | 423 => {
             "The request conflicts with the resource's current state; read it again before you retry."
         }
+        407 => "A proxy wants credentials; the user must put them in the proxy variable's URL.",
         413 => "The request is too large for the API; send less at once.",
         429 => {
             return format!(

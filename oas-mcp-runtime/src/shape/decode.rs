@@ -50,9 +50,16 @@ pub(super) struct Decoded {
 /// Of a body that did not end, only a stream's whole events can be used. `None` if there is nothing to use.
 pub(super) fn decode(received: &mut Received, redactor: &Redactor) -> Option<Decoded> {
     let is_whole = matches!(received.end, End::Complete);
-    let media_type: Option<Mime> = received.header(CONTENT_TYPE).and_then(|text| text.parse().ok());
+    let media_type: Option<Mime> =
+        received.header(CONTENT_TYPE).and_then(|text| text.replace(" ;", ";").parse().ok());
     let is_packed = received.header(CONTENT_ENCODING).is_some_and(|coding| coding != "identity");
     let family = if is_packed { Family::Binary } else { media_type.as_ref().map_or(Family::Unknown, family) };
+    // An error is worth reading whatever it is labelled.
+    let family = if family == Family::Binary && !is_packed && !received.status.is_success() {
+        Family::Unknown
+    } else {
+        family
+    };
     let body = std::mem::take(&mut received.body);
     let exactly = |content: Content| Some(Decoded { content, is_mangled: false });
     if is_whole && body.is_empty() {

@@ -65,7 +65,8 @@ impl Walk<'_, '_> {
             _ if ends_here => (self.visit)(json, &mut self.out),
             b'[' if depth < MAX_DEPTH => {
                 self.out.push('[');
-                for (index, item) in items(json).enumerate() {
+                let keeps_others = self.keeps_others;
+                for (index, item) in items(json).filter(|item| keeps_others || has_parts(item)).enumerate() {
                     self.out.push_str(if index > 0 { "," } else { "" });
                     self.value(item, paths, depth + 1);
                 }
@@ -88,7 +89,7 @@ impl Walk<'_, '_> {
                     .iter()
                     .filter_map(|(number, rest)| Some((*number, after(rest, name).or(after(rest, "*"))?))),
             );
-            if inner.is_empty() && !self.keeps_others {
+            if !self.keeps_others && inner.iter().all(|(_, rest)| !rest.is_empty() && !has_parts(value)) {
                 continue;
             }
             self.out.extend([if self.out.len() > start { "," } else { "" }, key, ":"]);
@@ -96,6 +97,11 @@ impl Walk<'_, '_> {
         }
         self.out.push('}');
     }
+}
+
+/// Null counts, since it says that what the path names is absent.
+fn has_parts(json: &str) -> bool {
+    json.starts_with(['{', '[', 'n'])
 }
 
 fn after<'p>(path: &'p str, step: &str) -> Option<&'p str> {

@@ -113,8 +113,9 @@ fn forms(secret: &str) -> Vec<String> {
     let pair =
         basic.map_or_else(|| secret.to_owned(), |decoded| String::from_utf8_lossy(&decoded).into_owned());
     if let Some((user, password)) = pair.split_once(':') {
-        // Some APIs take the key as the user's name, with nothing or a letter for a password.
-        parts.push(if password.len() < SHORTEST { user } else { password }.to_owned());
+        // Some APIs take the key as the user's name, with nothing or a fixed word for a password.
+        let is_key = password.len() < SHORTEST || user.len() >= 3 * SHORTEST && !user.contains('@');
+        parts.extend([password.to_owned()].into_iter().chain(is_key.then(|| user.to_owned())));
         parts.push(format!("{}:{}", Escape::Unreserved.apply(user), Escape::Unreserved.apply(password)));
     }
     parts.retain(|part| part.len() >= SHORTEST);

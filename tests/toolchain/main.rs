@@ -5,8 +5,6 @@ use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{env, fs};
 
-use oas_mcp_tests::*;
-
 const CARGO_EXPAND: &str = "1.0.127";
 
 /// One build at a time, since each uses every core.
@@ -23,7 +21,7 @@ fn target() -> &'static Path {
 fn lend_fixtures(package: &Path) {
     fs::create_dir_all(package).unwrap();
     for entry in
-        fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures")).unwrap().map(Result::unwrap)
+        fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures")).unwrap().map(Result::unwrap)
     {
         fs::copy(entry.path(), package.join(entry.file_name())).unwrap();
     }
@@ -32,7 +30,7 @@ fn lend_fixtures(package: &Path) {
 #[test]
 fn mistakes_stop_the_build_with_their_messages() {
     let _turn = turn();
-    lend_fixtures(&target().join("tests/trybuild/oas-mcp-tests"));
+    lend_fixtures(&target().join("tests/trybuild/oas-mcp-toolchain-tests"));
     assert!(fs::read_dir("ui").unwrap().count() >= 2);
     trybuild::TestCases::new().compile_fail("ui/*.rs");
 }
@@ -42,9 +40,14 @@ fn the_expansion_is_as_recorded() {
     const INNER: &str = "OAS_MCP_TESTS_HAVE_EXPAND";
     if env::var_os(INNER).is_some() {
         // The package's own folder has a random name, so the test's source climbs out of it.
-        lend_fixtures(&target().join("tests/oas-mcp-tests"));
+        lend_fixtures(&target().join("tests/oas-mcp-toolchain-tests"));
         assert!(Path::new("expand/tiny.expanded.rs").exists());
-        return macrotest::expand_without_refresh("expand/tiny.rs");
+        let expand = if env::var_os("MACROTEST").is_some() {
+            macrotest::expand
+        } else {
+            macrotest::expand_without_refresh
+        };
+        return expand("expand/tiny.rs");
     }
     let _turn = turn();
     let tools = target().join("tools");
@@ -68,7 +71,7 @@ fn the_expansion_is_as_recorded() {
     )
     .unwrap();
     let inner = Command::new(env::current_exe().unwrap())
-        .args(["--exact", "toolchain::the_expansion_is_as_recorded"])
+        .args(["--exact", "the_expansion_is_as_recorded"])
         .env("PATH", path)
         .env(INNER, "1")
         .output()
@@ -82,7 +85,7 @@ impl Scratch {
     /// A package that knows the runtime by another name.
     fn new(name: &str, main: &str, build: Option<&str>) -> Self {
         let (scratch, root) =
-            (Self(target().join("tmp").join(name)), Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap());
+            (Self(target().join("tmp").join(name)), Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."));
         _ = fs::remove_dir_all(&scratch.0);
         fs::create_dir_all(scratch.0.join("src")).unwrap();
         fs::copy(root.join("Cargo.lock"), scratch.0.join("Cargo.lock")).unwrap();
@@ -130,13 +133,13 @@ fn an_edit_to_any_file_rebuilds_and_nothing_else_does() {
         Scratch::new("by-macro", r#"renamed::include_openapi!("api.yaml");"#, None),
         Scratch::new("by-builder", r#"include!(concat!(env!("OUT_DIR"), "/api.rs"));"#, Some(by_builder)),
     ] {
-        scratch.write("api.yaml", &document("paths: {/a: {$ref: item.yaml}}"));
+        scratch.write("api.yaml", "openapi: 3.1.0\npaths: {/a: {$ref: item.yaml}}");
         scratch.write("item.yaml", "get: {}");
         let (name, log) = scratch.run();
         assert_eq!(name, "get_a", "{log}");
         assert!(!scratch.run().1.contains("Compiling"));
 
-        scratch.write("api.yaml", &document("paths: {/b: {$ref: item.yaml}}"));
+        scratch.write("api.yaml", "openapi: 3.1.0\npaths: {/b: {$ref: item.yaml}}");
         assert_eq!(scratch.run().0, "get_b");
         scratch.write("item.yaml", "get:\n  parameters: [{name: q, in: qeury}]");
         assert_holds(
@@ -151,4 +154,9 @@ fn an_edit_to_any_file_rebuilds_and_nothing_else_does() {
         scratch.write("item.yaml", "get: {operationId: mended}");
         assert_eq!(scratch.run().0, "mended");
     }
+}
+
+#[track_caller]
+fn assert_holds(text: &str, wanted: &[&str]) {
+    assert!(wanted.iter().all(|part| text.contains(part)), "not all of {wanted:?} in:\n{text}");
 }

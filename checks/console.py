@@ -1,0 +1,52 @@
+"""The console in real Chromium. It leaves its screenshots in target/screenshots."""
+
+import os
+import shutil
+import struct
+import subprocess
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from support import BINARY, CORPUS, HERE, ROOT, Exchange, api, expect, run
+
+deleted: list[str] = []
+
+
+def one_pixel() -> bytes:
+    chunks = [b"IHDR" + struct.pack(">IIBBBBB", 1, 1, 8, 0, 0, 0, 0), b"IDAT" + zlib.compress(bytes(2)), b"IEND"]
+    framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+
+
+def answer(exchange: Exchange) -> None:
+    if exchange.command == "DELETE":
+        deleted.append(exchange.path)
+        exchange.reply(204, b"")
+    elif exchange.body:
+        exchange.reply(201, exchange.body)
+    elif exchange.path.endswith("photo"):
+        exchange.reply(200, one_pixel(), "image/png")
+    else:
+        exchange.reply(200, f"<img src=x onerror=alert(1)> {exchange.headers['authorization']}".encode(), "text/html")
+
+
+@contextmanager
+def console(*options: object) -> Iterator[str]:
+    command = [BINARY, "console", *map(str, options), "--allow", "destructive", "--bearer-env", "KEY"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | {"KEY": "console-secret"}) as process:
+        try:
+            yield next(iter(process.stdout or [])).split()[-1]
+        finally:
+            process.terminate()
+
+
+if __name__ == "__main__":
+    with (
+        api(answer) as url,
+        console(HERE / "console.yaml", "--base-url", url, "--exclude", "/staff") as own,
+        console(CORPUS / "real/github.json", "--base-url", url) as github,
+    ):
+        report = run("node", HERE / "console.mjs", shutil.which("chromium"), own, github, ROOT / "target/screenshots")
+    expect(deleted == ["/pets/9"], f"{deleted} were deleted")
+    print(f"console: forms, JSON, images, files, confirmations and filters work; {report.stdout.strip()}")

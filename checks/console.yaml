@@ -1,0 +1,41 @@
+openapi: 3.1.0
+info: { title: Pet shelter, version: "1" }
+paths:
+  /pets:
+    get: { operationId: listPets, summary: List the pets, tags: [pets] }
+    post:
+      operationId: addPet
+      summary: Add a pet
+      description: The pet is up for adoption at once.
+      tags: [pets]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Pet" }
+  /pets/{id}:
+    parameters: &id [{ name: id, in: path, required: true, schema: { type: integer } }]
+    get: { operationId: getPet, summary: Get a pet, tags: [pets] }
+    delete: { operationId: deletePet, summary: Delete a pet, tags: [pets] }
+  /pets/{id}/photo:
+    parameters: *id
+    get: { operationId: getPhoto, summary: Get a pet's photo, tags: [photos] }
+    put:
+      operationId: putPhoto
+      summary: Upload a photo
+      tags: [photos]
+      requestBody: { content: { image/png: {} } }
+  /note:
+    get: { operationId: getNote, summary: Get the note, description: "<script>alert(1)</script>" }
+  /staff:
+    get: {}
+components:
+  schemas:
+    Pet:
+      type: object
+      required: [name]
+      properties:
+        name: { type: string, description: What it answers to. }
+        kind: { type: string, enum: [cat, dog, rabbit] }
+        chip: { type: integer, description: The number on its microchip. }
+        traits: { type: array, items: { type: string } }
