@@ -96,6 +96,8 @@ def main() -> None:
     ]
     for mistake, message in mistakes:
         expect(message in helm("template", values | mistake, check=False).stderr, f"{mistake} is rendered")
+    documented = (ROOT / "docs/deployment.md").read_text().split("```yaml")[1].split("```")[0]
+    expect("--oauth-issuer=https://login.example.com" in helm("template", yaml.safe_load(documented)).stdout, "docs")
     print(f"chart: {len(variants)} renderings lint and serve, and {len(mistakes)} mistakes are refused")
 
 

@@ -34,7 +34,9 @@ def answer(exchange: Exchange) -> None:
 @contextmanager
 def console(*options: object) -> Iterator[str]:
     command = [BINARY, "console", *map(str, options), "--allow", "destructive", "--bearer-env", "KEY"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | {"KEY": "console-secret"}) as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, env=os.environ | {"KEY": "console-secret"}
+    ) as process:
         try:
             yield next(iter(process.stdout or [])).split()[-1]
         finally:

@@ -52,12 +52,12 @@ def listening(port: int, *command: object, **options: Any) -> Iterator[subproces
     """Runs a server for as long as the block lasts, which begins once its port accepts."""
     process = subprocess.Popen([str(word) for word in command], **options)
     try:
-        for _ in range(3000):
+        for _ in range(120_000):
             expect(process.poll() is None, f"{command} exited")
             with socket.socket() as probe:
                 if probe.connect_ex(("127.0.0.1", port)) == 0:
                     break
-            time.sleep(0.02)
+            time.sleep(0.001)
         yield process
     finally:
         process.terminate()

@@ -10,6 +10,17 @@ use rmcp::{RoleClient, ServerHandler, ServiceExt};
 use serde_json::Value;
 pub use upstream::{Answer, Seen, Upstream};
 
+/// The manual's Rust snippets run as doctests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../README.md")]
+    struct Readme;
+    #[doc = include_str!("../../docs/options.md")]
+    struct Options;
+    #[doc = include_str!("../../docs/embedding.md")]
+    struct Embedding;
+}
+
 /// An OpenAPI 3.2 document in YAML. `rest` is everything after its `info`.
 pub fn document(rest: &str) -> String {
     format!("openapi: 3.2.0\ninfo: {{title: Test, version: '1'}}\n{}\n", rest.trim_start_matches('\n'))

@@ -112,8 +112,11 @@ async fn assert_request(wanted: &Value, seen: Seen) {
     if let Some(parts) = wanted["parts"].as_array() {
         let body = futures_util::stream::iter([Ok::<_, std::io::Error>(seen.body.clone())]);
         let mut multipart = multer::Multipart::new(body, multer::parse_boundary(content_type).unwrap());
-        for wanted in parts {
-            let part = multipart.next_field().await.unwrap().unwrap();
+        let mut left: Vec<&Value> = parts.iter().collect();
+        while let Some(part) = multipart.next_field().await.unwrap() {
+            // Files go last, so only the parts of one name keep the case's order.
+            let wanted =
+                left.remove(left.iter().position(|wanted| wanted["name"].as_str() == part.name()).unwrap());
             for (key, got) in [
                 ("name", part.name()),
                 ("filename", part.file_name()),
@@ -123,6 +126,6 @@ async fn assert_request(wanted: &Value, seen: Seen) {
             }
             assert_content(wanted, &part.bytes().await.unwrap());
         }
-        assert!(multipart.next_field().await.unwrap().is_none());
+        assert!(left.is_empty());
     }
 }

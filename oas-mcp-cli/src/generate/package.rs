@@ -41,8 +41,12 @@ pub(super) fn files(folder: &str, table: &Table) -> Files {
 }
 
 fn without_other_members(manifest: &str) -> String {
+    let is_ours = |name: &str| LIBRARIES.iter().any(|(path, _)| *path == format!("{name}/Cargo.toml"));
     let is_other = |line: &&str| {
-        matches!(line.trim(), "\"oas-mcp-cli\"," | "\"examples/*\"," | "\"tests\"," | "\"tests/toolchain\",")
+        line.trim()
+            .strip_prefix('"')
+            .and_then(|line| line.strip_suffix("\","))
+            .is_some_and(|name| !is_ours(name))
     };
     manifest.split_inclusive('\n').filter(|line| !is_other(line)).collect()
 }

@@ -2,6 +2,7 @@
 
 mod calling;
 mod conveniences;
+mod manual;
 mod policies;
 mod serving;
 

@@ -90,3 +90,23 @@ async fn http_answers_probes_and_finishes_its_calls_at_shutdown() {
     #[cfg(unix)]
     assert!(child.wait().await.unwrap().success());
 }
+
+#[tokio::test]
+async fn a_request_that_cannot_be_parsed_is_answered_and_the_next_is_served() {
+    let (folder, api) = (Folder::new(), Upstream::ok().await);
+    let meta = r#""_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}"#;
+    let call = |id: u8, value: &str| {
+        format!(
+            r#"{{"jsonrpc":"2.0","method":"tools/call","params":{{"name":"getPet","arguments":{{"id":{value}}},{meta}}},"id":{id}}}"#
+        )
+    };
+    let lines =
+        [call(1, r#""\ud83d""#), "no JSON".into(), call(2, "1e999"), "x".repeat(65 << 20), call(3, "\"a\"")];
+    let mut command = folder.command(&format!("serve api.yaml --log off --base-url {}", api.url), &[]);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(lines.join("\r\n").as_bytes()).await.unwrap();
+    let output = String::from_utf8(child.wait_with_output().await.unwrap().stdout).unwrap();
+    let replies = output.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let codes: Value = replies.map(|reply| json!([reply["id"], reply["error"]["code"]])).collect();
+    assert_eq!(codes, json!([[1, -32600], [2, -32600], [null, -32600], [3, null]]));
+}

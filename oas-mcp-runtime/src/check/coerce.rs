@@ -36,7 +36,10 @@ fn visit(value: &mut Value, guide: &Guide<'_>, place: &Place<'_>, depth: usize, 
         && let Some(parsed) = parse(text).filter(|parsed| !parsed.is_null() && !parsed.is_string())
         && (parsed.is_number() || guide.takes(kind_of(&parsed)) != Some(false))
     {
-        if guide.takes("number") != Some(false) && parsed.as_f64().is_some_and(|number| parsed.is_f64() && digits(text) != digits(&format!("{number:e}")))
+        if guide.takes("number") != Some(false)
+            && parsed
+                .as_f64()
+                .is_some_and(|number| parsed.is_f64() && digits(text) != digits(&format!("{number:e}")))
         {
             return faults.push(Fault::new(
                 place,

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "http")]
 pub(crate) mod http;
+#[cfg(feature = "stdio")]
+mod lines;
 #[cfg(feature = "prometheus")]
 mod prometheus;
 #[cfg(feature = "stdio")]

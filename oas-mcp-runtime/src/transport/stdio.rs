@@ -9,12 +9,14 @@ use crate::{Error, Server};
 type Streams = (Box<dyn AsyncRead + Send + Unpin>, Box<dyn AsyncWrite + Send + Unpin>);
 
 pub(super) async fn serve(server: Server, shutdown: impl Future<Output = ()>) -> Result<(), Error> {
-    let streams = sockets().unwrap_or_else(|| {
+    let (input, output) = sockets().unwrap_or_else(|| {
         let (input, output) = rmcp::transport::io::stdio_pipes();
         (Box::new(input), Box::new(output))
     });
+    let (lines, writer) = super::lines::open(input, output);
+    let writer = tokio::spawn(writer);
     let serving = async {
-        match server.serve(streams).await {
+        let outcome = match server.serve(lines).await {
             Ok(running) => running
                 .waiting()
                 .await
@@ -26,7 +28,10 @@ pub(super) async fn serve(server: Server, shutdown: impl Future<Output = ()>) ->
                 "the client's first message was neither `initialize` nor a request with its protocol version",
             )),
             Err(error) => Err(Error::new(format!("the MCP handshake failed: {error}"))),
-        }
+        };
+        // A client that has stopped reading must not keep the process alive.
+        _ = tokio::time::timeout(std::time::Duration::from_secs(5), writer).await;
+        outcome
     };
     tokio::select! {
         outcome = serving => outcome,

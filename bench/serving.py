@@ -1,0 +1,200 @@
+"""Run time: start-up, calls and memory, with every server taking its turn in each round."""
+
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import yaml
+from load import Connection, Figures, listing, over_http, over_stdio
+from packages import GITHUB, PETSTORE, WORK, by_macro, package, write
+from support import ROOT, Json, Stdio, expect, free_port, listening, nginx, run, status_kib
+
+ROUNDS, QUICK_STARTS = 3, 15
+RELEASE, PEERS = ROOT / "target/release", WORK / "peers"
+PET = {"id": 7, "name": "Biscuit", "photoUrls": [f"https://img.example/pets/7/{n}.jpg" for n in range(28)]}
+CHANNELS = (("pipes", False), ("sockets", True))
+Samples = Iterator[tuple[str, float]]
+
+
+@dataclass
+class Server:
+    name: str
+    petstore: list[object]
+    github: list[object]
+    # With {port} for its port.
+    http: list[object]
+    tool: str = "getPetById"
+    github_http: list[object] = field(default_factory=list)
+
+
+def build() -> None:
+    programs = {"src/bin/petstore.rs": by_macro(PETSTORE), "src/bin/github.rs": by_macro(GITHUB)}
+    release = ["cargo", "build", "--release", "--target-dir", ROOT / "target"]
+    run(*release, cwd=package("served", programs, ', features = ["http"]'))
+    for name in ("floor", "oas-mcp-cli"):
+        run(*release, "-p", name, cwd=ROOT)
+    write(WORK / "petstore.json", json.dumps(yaml.safe_load(PETSTORE.read_text()), default=str))
+
+
+def servers(url: str) -> list[Server]:
+    petstore = WORK / "petstore.json"
+    ours: list[object] = [RELEASE / "petstore", "--base-url", url]
+    listed: list[object] = [RELEASE / "github", "--base-url", url, "--expose", "tools"]
+    http = ["--transport", "http", "--bind", "127.0.0.1:{port}"]
+    python: list[object] = [PEERS / "venv/bin/python", ROOT / "bench/fastmcp_peer.py"]
+    node: list[object] = [
+        "node",
+        PEERS / "node_modules/@ivotoby/openapi-mcp-server/bin/mcp-server.js",
+        "--api-base-url",
+        url,
+        "--openapi-spec",
+    ]
+    rust: list[object] = [PEERS / "bin/rmcp-openapi-server", "--base-url", url]
+    return [
+        Server("oas-mcp", ours, listed, [*ours, *http], github_http=[*listed, *http]),
+        Server("floor", [RELEASE / "floor-stdio", url], [], [RELEASE / "floor-http", url, "{port}"]),
+        Server("FastMCP", [*python, petstore, url], [*python, GITHUB, url], [*python, petstore, url, "{port}"]),
+        Server(
+            "ivo",
+            [*node, petstore],
+            [*node, GITHUB],
+            [*node, petstore, "--transport", "http", "--port", "{port}"],
+            "get-pet-by-id",
+        ),
+        # It has no stdio transport.
+        Server(
+            "rmcp-openapi",
+            [],
+            [],
+            [*rust, petstore, "--port", "{port}"],
+            github_http=[*rust, GITHUB, "--port", "{port}"],
+        ),
+    ]
+
+
+def start(command: list[object], sockets: bool, tools: int = 0) -> tuple[float, float]:
+    """Milliseconds to the end of the tool list, and peak MiB. What is quick is tried several times."""
+    samples: list[tuple[float, float]] = []
+    while len(samples) < QUICK_STARTS and sum(elapsed for elapsed, _ in samples) < 1000:
+        server = Stdio(command, sockets=sockets)
+        elapsed, listed = listing(server)
+        expect(listed >= tools, f"{command} lists {listed} tools")
+        samples.append((elapsed, peak(server.process.pid)))
+        server.close()
+    return sorted(samples)[len(samples) // 2]
+
+
+def peak(process_id: int) -> float:
+    return status_kib(process_id, "VmHWM") / 1024
+
+
+def side_by_side(server: Server) -> Samples:
+    call = {"name": server.tool, "arguments": {"petId": 7}}
+    for channel, sockets in CHANNELS if server.petstore else ():
+        yield f"start petstore {channel}", start(server.petstore, sockets)[0]
+        if server.github:
+            elapsed, memory = start(server.github, sockets, 1200)
+            yield from ((f"start listed {channel}", elapsed), ("memory listed", memory))
+        child = Stdio(server.petstore, sockets=sockets)
+        listing(child)
+        yield from (
+            (f"{name} {channel}", value)
+            for name, value in over_stdio(child, call, 10_000 * (server.name == "floor")).items()
+        )
+        yield "memory petstore", peak(child.process.pid)
+        child.close()
+    with serving(server.http) as (process_id, port):
+        yield from ((f"{name} http", value) for name, value in over_http(process_id, port, call).items())
+    if server.github_http:
+        began = time.perf_counter()
+        with serving(server.github_http) as (process_id, port):
+            reply = Connection(port).ask({"id": 1, "method": "tools/list"})
+            yield from (("start listed http", (time.perf_counter() - began) * 1e3), ("memory listed", peak(process_id)))
+            expect(reply.count(b'"inputSchema"') >= 1200, f"{server.name} lists too few tools")
+
+
+@contextmanager
+def serving(command: list[object]) -> Iterator[tuple[int, int]]:
+    port = free_port()
+    words = [str(word).replace("{port}", str(port)) for word in command]
+    with listening(port, *words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        yield process.pid, port
+
+
+def ours_alone(url: str) -> Samples:
+    github: list[object] = [RELEASE / "github", "--base-url", url]
+    command: list[object] = [
+        RELEASE / "oas-mcp",
+        "serve",
+        GITHUB,
+        "--allow",
+        "destructive",
+        "--base-url",
+        url,
+        "--expose",
+        "tools",
+    ]
+    for channel, sockets in CHANNELS:
+        yield f"start github {channel}", start(github, sockets)[0]
+        yield f"start command {channel}", start(command, sockets, 1234)[0]
+    child = Stdio(github)
+    listing(child)
+    yield "index", timed(child, "search_tools", {"query": "get a repository"})
+    queries = [line.split("\t")[0] for line in (ROOT / "checks/queries/github.tsv").read_text().splitlines()]
+    yield "search", max(min(timed(child, "search_tools", {"query": query}) for _ in range(3)) for query in queries)
+    inner = {"name": "repos_get", "arguments": {"owner": "a", "repo": "b"}}
+    over_stdio(child, {"name": "call_read_tool", "arguments": inner}, 10_000)
+    yield "memory github", peak(child.process.pid)
+    child.close()
+    for size in (5, 50):
+        for how, arguments in (("cut", {}), ("picked", {"_pick": ["id"]})):
+            child = Stdio([RELEASE / "petstore", "--base-url", url])
+            child.call("getPetById", {"petId": 7})
+            before = peak(child.process.pid)
+            yield f"{how} {size} time", timed(child, "getPetById", {"petId": size * 1000} | arguments)
+            yield f"{how} {size} memory", (peak(child.process.pid) - before) * 2**20 / (size * 1e6)
+            child.close()
+
+
+def timed(server: Stdio, tool: str, arguments: Json) -> float:
+    began = time.perf_counter()
+    result = server.call(tool, arguments)
+    expect(not result["isError"], result)
+    return (time.perf_counter() - began) * 1e3
+
+
+def measure() -> dict[str, Figures]:
+    """Each server's medians."""
+    build()
+    os.environ["FASTMCP_CHECK_FOR_UPDATES"] = "off"
+    samples: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    port, pet = free_port(), json.dumps(PET, separators=(",", ":"))
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        for size in (5, 50):
+            write(Path(folder, f"pet/{size * 1000}"), "[" + ",".join([pet] * (size * 10**6 // (len(pet) + 1))) + "]")
+        places = f"location ~ 000$ {{ root {folder}; }} location / {{ return 200 '{pet}'; }}"
+        with nginx(
+            Path(folder),
+            port,
+            f"keepalive_requests 1000000000; default_type application/json; server {{ listen 127.0.0.1:{port}; {places} }}",
+        ):
+            url = f"http://127.0.0.1:{port}"
+            for _ in range(ROUNDS):
+                for name, figures in [
+                    *((server.name, side_by_side(server)) for server in servers(url)),
+                    ("oas-mcp", ours_alone(url)),
+                ]:
+                    for key, value in figures:
+                        samples[name][key].append(value)
+    return {
+        name: {key: statistics.median(values) for key, values in figures.items()} for name, figures in samples.items()
+    }
