@@ -1,10 +1,9 @@
 """Build time, in Cargo's default profile: what each edit costs, and what the smallest program does."""
 
 import json
-import os
 import re
 import statistics
-import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -12,9 +11,15 @@ from pathlib import Path
 import yaml
 from load import Figures
 from packages import GITHUB, MAIN, PETSTORE, WORK, by_macro, package, write
-from support import CORPUS, ROOT, expect, run
+from support import CORPUS, ROOT, run
 
 TARGET = ["--target-dir", str(ROOT / "target")]
+# In a small process of its own, since a child's peak memory starts at its parent's.
+TIMER = """import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 BUILDER = f'[build-dependencies]\noas-mcp-build.path = "{ROOT}/build-helper"'
 LIBRARIES = """serde = { version = "1", features = ["derive"] }
 serde_json = "1"
@@ -36,8 +41,11 @@ BARE_PARSE = """fn main() {
     print!("{}", began.elapsed().as_secs_f64());
 }
 """
-STAND_INS = """mod rt {
-    pub use std::{boxed::Box, collections::BTreeMap as Dictionary, convert::Into, option::Option::{self, None}, string::String, vec::Vec};
+STAND_INS = """#[allow(unused)]
+mod rt {
+    pub use std::{boxed::Box, convert::Into};
+    pub type Dictionary<T> = std::collections::BTreeMap<String, T>;
+    pub use std::{option::Option::{self, None}, string::String, vec::Vec};
     pub use serde_json::Value;
     pub type Object = serde_json::Map<String, Value>;
     pub type Nullable<T> = Option<T>;
@@ -52,11 +60,8 @@ def edit(folder: Path, rounds: int) -> tuple[float, float]:
     source, samples = folder / "src/main.rs", []
     for _ in range(rounds + 2):
         source.write_text("// A new line.\n" + source.read_text())
-        began = time.perf_counter()
-        process = subprocess.Popen(["cargo", "check", "--quiet", *TARGET], cwd=folder)
-        _, status, usage = os.wait4(process.pid, 0)
-        expect(status == 0, f"{folder} does not compile")
-        samples.append((time.perf_counter() - began, usage.ru_maxrss / 1024))
+        seconds, kib = run(sys.executable, "-S", "-c", TIMER, "cargo", "check", *TARGET, cwd=folder).stdout.split()
+        samples.append((float(seconds), int(kib) / 1024))
     return sorted(samples[2:])[rounds // 2]
 
 
@@ -133,9 +138,9 @@ def measure() -> Figures:
     write(parser / "Cargo.toml", re.sub("oas-mcp-runtime.*", "", (parser / "Cargo.toml").read_text()))
     run("cargo", "build", *TARGET, cwd=parser)
     for syntax, document in (("json", GITHUB), ("yaml", as_yaml)):
-        figures[f"issues {syntax}"] = edited(f"issues-{syntax}", by_macro(document, issues))[0]
+        figures[f"issues {syntax}"] = edited(f"issues-{syntax}", by_macro(document, issues), 5)[0]
         figures[f"parse {syntax}"] = statistics.median(
-            float(run(ROOT / "target/debug/parse", document).stdout) for _ in range(3)
+            float(run(ROOT / "target/debug/parse", document).stdout) for _ in range(5)
         )
     figures["all"] = edited("all", by_macro(GITHUB))[0]
     figures["serde"] = edited("derives", with_serde(), 1)[0]

@@ -19,7 +19,8 @@ def cpu_seconds(process_id: int) -> float:
 
 def listing(server: Stdio) -> tuple[float, int]:
     """Milliseconds from the spawn to the last byte of the tool list, and the number of tools."""
-    tools, params = 0, {}
+    tools = 0
+    params: Json = {}
     while True:
         server.send("tools/list", params)
         line = server.output.readline()

@@ -153,12 +153,12 @@ def chart(figures: dict[str, Figures]) -> str:
         for line, (name, value) in enumerate(values.items()):
             y, width = top + 30 + 22 * line, max(2, 440 * value / max(values.values()))
             parts.append(f'<text x="120" y="{y + 13}" text-anchor="end">{name}</text>')
-            parts.append(
-                f'<rect x="128" y="{y}" width="{width:.0f}" height="16" fill="{"#2457c5" if line == 0 else "#a5adba"}"/>'
-            )
+            colour = "#2457c5" if line == 0 else "#a5adba"
+            parts.append(f'<rect x="128" y="{y}" width="{width:.0f}" height="16" fill="{colour}"/>')
             parts.append(f'<text x="{134 + width:.0f}" y="{y + 13}">{shown(value)}</text>')
         top += 40 + 22 * len(values)
-    opening = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 640 {top}" width="640" font-family="sans-serif" font-size="13">'
+    opening = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 640 {top}" width="640"'
+    opening += ' font-family="sans-serif" font-size="13">'
     return "\n".join([opening, f'<rect width="640" height="{top}" fill="#fff"/>', *parts, "</svg>\n"])
 
 

@@ -38,7 +38,9 @@ class Server:
 def build() -> None:
     programs = {"src/bin/petstore.rs": by_macro(PETSTORE), "src/bin/github.rs": by_macro(GITHUB)}
     release = ["cargo", "build", "--release", "--target-dir", ROOT / "target"]
-    run(*release, cwd=package("served", programs, ', features = ["http"]'))
+    run(*release, cwd=package("served", programs))
+    with_http = {path.replace(".rs", "-http.rs"): text for path, text in programs.items()}
+    run(*release, cwd=package("served-http", with_http, ', features = ["http"]'))
     for name in ("floor", "oas-mcp-cli"):
         run(*release, "-p", name, cwd=ROOT)
     write(WORK / "petstore.json", json.dumps(yaml.safe_load(PETSTORE.read_text()), default=str))
@@ -59,16 +61,17 @@ def servers(url: str) -> list[Server]:
     ]
     rust: list[object] = [PEERS / "bin/rmcp-openapi-server", "--base-url", url]
     return [
-        Server("oas-mcp", ours, listed, [*ours, *http], github_http=[*listed, *http]),
+        Server(
+            "oas-mcp",
+            ours,
+            listed,
+            [RELEASE / "petstore-http", *ours[1:], *http],
+            github_http=[RELEASE / "github-http", *listed[1:], *http],
+        ),
         Server("floor", [RELEASE / "floor-stdio", url], [], [RELEASE / "floor-http", url, "{port}"]),
         Server("FastMCP", [*python, petstore, url], [*python, GITHUB, url], [*python, petstore, url, "{port}"]),
-        Server(
-            "ivo",
-            [*node, petstore],
-            [*node, GITHUB],
-            [*node, petstore, "--transport", "http", "--port", "{port}"],
-            "get-pet-by-id",
-        ),
+        # Over HTTP it answers a call on a separate stream, which the load here does not read.
+        Server("ivo", [*node, petstore], [*node, GITHUB], [], "get-pet-by-id"),
         # It has no stdio transport.
         Server(
             "rmcp-openapi",
@@ -111,8 +114,9 @@ def side_by_side(server: Server) -> Samples:
         )
         yield "memory petstore", peak(child.process.pid)
         child.close()
-    with serving(server.http) as (process_id, port):
-        yield from ((f"{name} http", value) for name, value in over_http(process_id, port, call).items())
+    if server.http:
+        with serving(server.http) as (process_id, port):
+            yield from ((f"{name} http", value) for name, value in over_http(process_id, port, call).items())
     if server.github_http:
         began = time.perf_counter()
         with serving(server.github_http) as (process_id, port):
@@ -182,11 +186,8 @@ def measure() -> dict[str, Figures]:
         for size in (5, 50):
             write(Path(folder, f"pet/{size * 1000}"), "[" + ",".join([pet] * (size * 10**6 // (len(pet) + 1))) + "]")
         places = f"location ~ 000$ {{ root {folder}; }} location / {{ return 200 '{pet}'; }}"
-        with nginx(
-            Path(folder),
-            port,
-            f"keepalive_requests 1000000000; default_type application/json; server {{ listen 127.0.0.1:{port}; {places} }}",
-        ):
+        site = f"server {{ listen 127.0.0.1:{port}; {places} }}"
+        with nginx(Path(folder), port, f"keepalive_requests 1000000000; default_type application/json; {site}"):
             url = f"http://127.0.0.1:{port}"
             for _ in range(ROUNDS):
                 for name, figures in [

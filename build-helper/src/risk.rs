@@ -19,14 +19,22 @@ fn words(text: &str) -> Vec<String> {
 fn in_operation_id(id: &str, method: &str, path: &str, said_to_read: bool) -> Option<Risk> {
     let name = id.rsplit(['/', '.', ':']).find(|part| !part.is_empty())?;
     let name = past_namespace(name, method);
-    let (mut all, in_path) = (words(name), words(path));
+    let mut all = words(name);
     let is_method = |word: Option<&String>| word.is_some_and(|word| word.eq_ignore_ascii_case(method));
+    let may_repeat_path =
+        is_method(all.last()) || is_method(all.first()) && all.len() > path.matches('/').count();
+    let in_path = if may_repeat_path { words(path) } else { Vec::new() };
     // FastAPI appends the path and the method to the handler's name.
     if is_method(all.last()) && all.len() > in_path.len() + 1 && all[..all.len() - 1].ends_with(&in_path) {
         all.truncate(all.len() - in_path.len() - 1);
     }
     // A name that only repeats the method and the path says no more than they do.
-    if is_method(all.first()) && all[1..] == in_path && path.contains('{') && name.contains(['_', '-']) {
+    if may_repeat_path
+        && is_method(all.first())
+        && all[1..] == in_path
+        && path.contains('{')
+        && name.contains(['_', '-'])
+    {
         return None;
     }
     let (first, rest) = all.split_first()?;

@@ -24,7 +24,8 @@ pub(super) struct Tally {
 
 pub(super) fn parse(name: &str, text: &str, file: u32, tally: &mut Tally) -> Result<Node, Finding> {
     let mut attempt = |syntax: fn(&mut Reader<'_>) -> Result<Node, Finding>| {
-        let mut reader = Reader { text, file, latest: 0, first: None, tally: *tally, over_limit: false };
+        let mut reader =
+            Reader { text, file, latest: 0, first: None, tally: *tally, over_limit: false, is_yaml: false };
         syntax(&mut reader).inspect(|_| *tally = reader.tally)
     };
     if !text.trim_start().starts_with(['{', '[']) {
@@ -51,6 +52,7 @@ fn yaml(reader: &mut Reader<'_>) -> Result<Node, Finding> {
     if let Some((offset, message)) = yaml_overrun(reader.text) {
         return Err(Finding::new(Code::Limit, message).at(reader.place(offset)));
     }
+    reader.is_yaml = true;
     let parser = serde_yaml::Deserializer::from_str(reader.text);
     reader.deserialize(parser).map_err(|error| {
         let offset = error.location().map_or(reader.latest, |location| location.index());
@@ -100,6 +102,7 @@ struct Reader<'t> {
     first: Option<usize>,
     tally: Tally,
     over_limit: bool,
+    is_yaml: bool,
 }
 
 impl Reader<'_> {
@@ -266,7 +269,9 @@ impl<'de> Visitor<'de> for &mut Reader<'_> {
                 }
             }
         }
-        respell_choices(&mut map, self.text);
+        if self.is_yaml {
+            respell_choices(&mut map, self.text);
+        }
         map.shrink();
         Ok(Data::Map(map))
     }
