@@ -15,7 +15,7 @@ pub(crate) struct Copy {
     pub bytes: Vec<u8>,
 }
 
-/// A file with a line for the URL, a line for the ETag, and then the document.
+/// A file with a line for the URL, a line for the `ETag`, and then the document.
 pub(crate) struct Cache(PathBuf);
 
 impl Cache {

@@ -123,7 +123,7 @@ async fn download(start: &Url, headers: HeaderMap, cached: Option<&Copy>) -> Res
             }
             (304, _) => return Ok(None),
             (300..=399, Some(next)) if next.scheme() == "https" || next.scheme() == url.scheme() => {
-                url = next
+                url = next;
             }
             (300..=399, Some(_)) => {
                 return Err(Fault::Refused("it redirects to a less secure address".to_owned()));

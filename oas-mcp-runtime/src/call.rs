@@ -24,8 +24,10 @@ pub(crate) async fn call(server: &Inner, entry: Entry<'_>, arguments: Object, ca
     let execution =
         Execution { reach, deadline: Instant::now() + entry.api.settings.timeout, span: &record.span };
     // A panic in a hook or an in-process handler would otherwise leave the client waiting for ever.
-    let outcome =
-        AssertUnwindSafe(execution.run(arguments)).catch_unwind().instrument(record.span.clone()).await;
+    let outcome = AssertUnwindSafe(Box::pin(execution.run(arguments)))
+        .catch_unwind()
+        .instrument(record.span.clone())
+        .await;
     let outcome = outcome.unwrap_or_else(|_| {
         Err(Failure::of(FailureKind::Internal, format!("The server's own code panicked. {MAY_HAVE_RUN}")))
     });

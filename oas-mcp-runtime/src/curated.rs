@@ -42,7 +42,7 @@ pub(crate) fn may_stand_for(key: &str, name: &str) -> bool {
     fold(key).strip_prefix(&fold(name)).is_some_and(|rest| rest.is_empty() || rest.starts_with(['[', '.']))
 }
 
-fn value_at<'a>(arguments: &'a Object, path: ArgumentPath) -> Option<&'a Value> {
+fn value_at(arguments: &Object, path: ArgumentPath) -> Option<&Value> {
     path[1..].iter().try_fold(arguments.get(path[0])?, |value, step| value.get(step))
 }
 

@@ -76,7 +76,7 @@ exactly_one = [["words", "id"]]"#,
     );
     let tool = listed(&server, "find").await;
     let properties = tool["inputSchema"]["properties"].as_object().unwrap();
-    assert_eq!(Vec::from_iter(properties.keys()), ["words", "id", "filter", "_pick"]);
+    assert_eq!(properties.keys().collect::<Vec<_>>(), ["words", "id", "filter", "_pick"]);
     assert_eq!(tool["description"], "Finds notes.\n\nGive exactly one of `words`, `id`.");
     assert_eq!(
         json!([tool["title"], properties["words"]["description"], tool["annotations"]["openWorldHint"]]),

@@ -306,7 +306,7 @@ fn respell_choices(schema: &mut Map, text: &str) {
         };
         match words.by_ref().take(MAX_GAP).find(is_it) {
             Some(word) if value.is_f64() || word != "~" && word != value.to_string().as_str() => {
-                member.data = Data::String(word.into())
+                member.data = Data::String(word.into());
             }
             Some(_) => {}
             None => return,

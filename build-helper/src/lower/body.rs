@@ -52,7 +52,7 @@ impl<'d> Lowerer<'d> {
             }
             BodyFormat::Json | BodyFormat::Form => {}
             BodyFormat::Multipart => {
-                schema = Files { definitions, encodings: &content.fields, found: &mut files }.within(&schema)
+                schema = Files { definitions, encodings: &content.fields, found: &mut files }.within(&schema);
             }
             BodyFormat::Text if is_scalar(&view) && !view.is_binary() => {}
             BodyFormat::Text => schema = json!({"type": "string", "contentMediaType": media_type.essence()}),

@@ -54,7 +54,9 @@ pub(crate) struct Layered<'d>(Vec<&'d Node>);
 impl<'d> Layered<'d> {
     fn new(document: &'d Document<'_>, node: &'d Node, report: &mut Report) -> Option<Self> {
         let layers = document.chain(node).map_err(|finding| report.add(finding)).ok()?;
-        layers.iter().for_each(|layer| report_repeats(document, layer, report));
+        for layer in &layers {
+            report_repeats(document, layer, report);
+        }
         Some(Self(layers))
     }
 
@@ -118,7 +120,7 @@ pub(crate) fn report_repeats(document: &Document<'_>, node: &Node, report: &mut 
 }
 
 pub(crate) fn report_own_repeats(node: &Node, report: &mut Report) {
-    for (key, earlier) in node.as_map().into_iter().flat_map(|map| map.shadowed()) {
+    for (key, earlier) in node.as_map().into_iter().flat_map(crate::load::Map::shadowed) {
         let place = node.step(key).unwrap_or(earlier).place;
         report.flag(Code::RepeatedKey, place, format!("`{key}` is written twice; the last one counts"));
     }

@@ -41,10 +41,10 @@ pub(super) fn lower<'r>(node: &Node, patterns: &mut Patterns, report: &'r mut Re
                     leaves.set(key, prose(text, DESCRIPTION_BYTES));
                 }
             }
-            "deprecated" | "readOnly" | "writeOnly" | "uniqueItems" => {
-                if flag(node, key, leaves.report) == Some(true) {
-                    leaves.set(key, true);
-                }
+            "deprecated" | "readOnly" | "writeOnly" | "uniqueItems"
+                if flag(node, key, leaves.report) == Some(true) =>
+            {
+                leaves.set(key, true);
             }
             "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" => leaves.bound(key, value, node),
             "multipleOf" => match leaves.number(key, value) {

@@ -301,9 +301,9 @@ impl<'d> Walk<'_, 'd> {
             self.report.trace(outer);
             self.copying.pop();
             return if out.is_empty() {
-                *out = copy.as_object().cloned().unwrap_or_default()
+                *out = copy.as_object().cloned().unwrap_or_default();
             } else {
-                also(out, copy)
+                also(out, copy);
             };
         }
         match self.schemas.refer(reference, target, self.report) {

@@ -154,7 +154,7 @@ fn access<'s>(
         }
         let tools = rule.get("tools").map(|written| {
             let filter = Filter::new("tools", &texts(written), &subjects, &|_, _| false, &mut |finding| {
-                _ = report.add(finding.at(written.place))
+                _ = report.add(finding.at(written.place));
             });
             let matched =
                 names.clone().zip(filter.matched).filter_map(|(name, matched)| name.filter(|_| matched));

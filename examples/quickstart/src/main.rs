@@ -38,7 +38,7 @@ async fn tour(out: &mut impl Write) -> Result<(), Box<dyn Error>> {
     tokio::spawn(axum::serve(listener, routes.with_state(Arc::default())).into_future());
 
     let (near, far) = tokio::io::duplex(4096);
-    let (client, serving) = tokio::join!(().serve(near), server.clone().serve(far));
+    let (client, serving) = tokio::join!(().serve(near), Box::pin(server.clone().serve(far)));
     let (client, _serving) = (client?, serving?);
     for tool in client.list_all_tools().await? {
         writeln!(out, "tool {}: {}", tool.name, tool.description.unwrap_or_default())?;

@@ -90,7 +90,7 @@ fn readme(name: &str, table: &Table) -> String {
         _ = writeln!(
             notes,
             "\nCredentials come from the environment: `{}`.",
-            Vec::from_iter(variables.iter().cloned()).join("`, `")
+            variables.iter().cloned().collect::<Vec<_>>().join("`, `")
         );
     }
     if !table.base_url.starts_with("http") {

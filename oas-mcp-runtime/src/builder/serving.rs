@@ -73,7 +73,7 @@ impl ServerBuilder {
     /// `/mcp` address. It needs the feature `oauth`.
     pub fn oauth(self, issuer: impl Into<String>, audience: impl Into<String>) -> Self {
         self.server(|server| {
-            (server.oauth_issuer, server.oauth_audience) = (Some(issuer.into()), Some(audience.into()))
+            (server.oauth_issuer, server.oauth_audience) = (Some(issuer.into()), Some(audience.into()));
         })
     }
 

@@ -113,7 +113,7 @@ fn refuse_stand_ins(
     tool: &Tool,
     argument: &str,
     location: Location,
-    names: impl Iterator<Item = String>,
+    mut names: impl Iterator<Item = String>,
 ) -> Result<(), Failure> {
     let fixed = tool.params.iter().filter(|other| other.location == location && tool.is_fixed(other));
     let mut fixed: Vec<String> = fixed.map(|other| other.name.to_owned()).collect();
@@ -123,10 +123,7 @@ fn refuse_stand_ins(
             tool.curation.withheld.iter().filter(|_| argument != "body").filter_map(|(path, _)| path.get(1));
         fixed.extend(fields.map(|name| (*name).to_owned()));
     }
-    match names
-        .filter_map(|name| fixed.iter().find(|fixed| crate::curated::may_stand_for(&name, fixed)))
-        .next()
-    {
+    match names.find_map(|name| fixed.iter().find(|fixed| crate::curated::may_stand_for(&name, fixed))) {
         Some(name) => {
             Err(Failure::argument(argument, format_args!("would set `{name}`, which this server sets")))
         }

@@ -172,7 +172,7 @@ impl Issuer {
             match fetched.unwrap_or_else(|_| Err("it did not answer in time".to_owned())) {
                 Ok(published) => {
                     *self.published.write().unwrap_or_else(PoisonError::into_inner) =
-                        Some(Arc::new(published))
+                        Some(Arc::new(published));
                 }
                 Err(cause) => tracing::warn!(issuer = self.name, cause, "cannot get the issuer's keys"),
             }

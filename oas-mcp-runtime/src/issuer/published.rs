@@ -23,7 +23,7 @@ pub(super) struct Published {
 struct Key {
     id: Option<String>,
     algorithm: Option<Algorithm>,
-    key: DecodingKey,
+    public: DecodingKey,
 }
 
 impl Published {
@@ -46,18 +46,18 @@ impl Published {
     pub fn keys_for(&self, header: &Header) -> impl Iterator<Item = &DecodingKey> {
         let fits = |key: &&Key| {
             (header.kid.is_none() || key.id == header.kid)
-                && key.key.family() == header.alg.family()
+                && key.public.family() == header.alg.family()
                 && key.algorithm.is_none_or(|algorithm| algorithm == header.alg)
         };
-        self.keys.iter().filter(fits).map(|key| &key.key)
+        self.keys.iter().filter(fits).map(|key| &key.public)
     }
 }
 
 /// A key of a kind that we lack is passed over, so that it does not spoil the others.
 fn key(json: &Value) -> Option<Key> {
     let algorithm = json["alg"].as_str().map(str::parse).transpose().ok()?;
-    let key = DecodingKey::from_jwk(&Jwk::deserialize(json).ok()?).ok()?;
-    Some(Key { id: json["kid"].as_str().map(String::from), algorithm, key })
+    let public = DecodingKey::from_jwk(&Jwk::deserialize(json).ok()?).ok()?;
+    Some(Key { id: json["kid"].as_str().map(String::from), algorithm, public })
 }
 
 /// Keys that came over plain HTTP could be anyone's.

@@ -149,7 +149,7 @@ fn describe(lead: &str, members: &Object, lines: &mut Vec<String>) {
         match value {
             Value::Object(inner) if text.len() > LONGEST => describe(&format!("{name}."), inner, lines),
             _ if text.len() > LONGEST => {
-                lines.push(format!("{name}: {} ({} bytes in all)", abridged(&text, LONGEST), text.len()))
+                lines.push(format!("{name}: {} ({} bytes in all)", abridged(&text, LONGEST), text.len()));
             }
             _ => lines.push(format!("{name}: {text}")),
         }

@@ -77,16 +77,16 @@ impl<R: AsyncRead + Unpin + Send> rmcp::transport::Transport<RoleServer> for Lin
             let is_cut = self.line.len() == MAX_LINE_BYTES && !self.line.ends_with(b"\n");
             let parsed = match (std::mem::replace(&mut self.is_skipping, is_cut), is_cut) {
                 (true, _) => Err(None),
-                (_, true) => {
-                    Err(Some((ErrorData::invalid_request("the message is over 64 MiB", None), None)))
-                }
+                (_, true) => Err(Some(("the message is over 64 MiB".to_owned(), None))),
                 _ => parse(&self.line),
             };
             recycle(&mut self.line);
             match parsed {
                 Ok(message) => return Some(message),
                 Err(refusal) => {
-                    self.refusal = refusal.map(|(error, id)| ServerJsonRpcMessage::error(error, id))
+                    self.refusal = refusal.map(|(why, id)| {
+                        ServerJsonRpcMessage::error(ErrorData::invalid_request(why, None), id)
+                    });
                 }
             }
         }
@@ -98,7 +98,7 @@ impl<R: AsyncRead + Unpin + Send> rmcp::transport::Transport<RoleServer> for Lin
 }
 
 /// What is no request gets no answer, since a peer that echoes errors would make them go round for ever.
-fn parse(line: &[u8]) -> Result<ClientJsonRpcMessage, Option<(ErrorData, Option<RequestId>)>> {
+fn parse(line: &[u8]) -> Result<ClientJsonRpcMessage, Option<(String, Option<RequestId>)>> {
     #[derive(serde::Deserialize)]
     struct Envelope {
         id: RequestId,
@@ -114,6 +114,6 @@ fn parse(line: &[u8]) -> Result<ClientJsonRpcMessage, Option<(ErrorData, Option<
         let Envelope { id, .. } = serde_json::from_slice(line).ok()?;
         let cause =
             if error.is_syntax() { error.to_string() } else { "it is not a JSON-RPC 2.0 request".to_owned() };
-        Some((ErrorData::invalid_request(format!("the request cannot be read: {cause}"), None), Some(id)))
+        Some((format!("the request cannot be read: {cause}"), Some(id)))
     })
 }

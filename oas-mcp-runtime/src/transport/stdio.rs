@@ -16,7 +16,7 @@ pub(super) async fn serve(server: Server, shutdown: impl Future<Output = ()>) ->
     let (lines, writer) = super::lines::open(input, output);
     let writer = tokio::spawn(writer);
     let serving = async {
-        let outcome = match server.serve(lines).await {
+        let outcome = match Box::pin(server.serve(lines)).await {
             Ok(running) => running
                 .waiting()
                 .await

@@ -87,7 +87,7 @@ pub(super) fn box_cycles(items: &mut [Item]) {
             stack.push((item, index + 1));
             match part.inline_item() {
                 Some((inner, edge)) if states[inner] == State::Open => {
-                    *edge = Type::Boxed(Box::new(Type::Named(inner)))
+                    *edge = Type::Boxed(Box::new(Type::Named(inner)));
                 }
                 Some((inner, _)) if states[inner] == State::New => stack.push((inner, 0)),
                 _ => {}
