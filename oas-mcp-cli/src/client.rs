@@ -7,9 +7,9 @@ use std::process::ExitCode;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Command};
 use oas_mcp_runtime::__private::cli;
-use oas_mcp_runtime::__private::table::Fill;
-use oas_mcp_runtime::Table;
+use oas_mcp_runtime::__private::table::{Fill, SchemeKind, run};
 use oas_mcp_runtime::serde_json::{Value, json};
+use oas_mcp_runtime::{ServerBuilder, Table};
 
 use crate::{Failure, source};
 
@@ -86,7 +86,7 @@ pub(crate) fn command() -> Command {
         .value_parser(CLIENTS.map(|client| client.flag));
     let command = source::arguments(Command::new("config"))
         .about("Print the settings with which a client runs `serve` with these options")
-        .after_help("Example:\n  oas-mcp config oas-mcp.toml --client claude-code > .mcp.json")
+        .after_help("Example:\n  oas-mcp config oas-mcp.toml --client claude-code")
         .arg(client.help("The MCP client"));
     cli::with_run_options(command, false)
 }
@@ -96,13 +96,23 @@ pub(crate) fn config(matches: &ArgMatches) -> Result<ExitCode, Failure> {
         .iter()
         .find(|client| matches.get_one::<String>("client").is_some_and(|flag| flag == client.flag));
     let (client, table) = (client.expect("clap checks it"), source::table(matches)?);
+    cli::check_for_stdio(ServerBuilder::new(table), matches)?;
     let (mut arguments, mut variables) = (vec!["serve".to_owned()], variables(table));
     for flag in command().get_arguments().filter(|flag| flag.get_id() != "client") {
         let name = flag.get_id().as_str();
-        let given =
-            matches.get_raw(name).filter(|_| matches.value_source(name) == Some(ValueSource::CommandLine));
+        let given = matches
+            .get_raw(name)
+            .filter(|_| matches.value_source(name) == Some(ValueSource::CommandLine) || flag.is_positional());
         for value in given.into_iter().flatten() {
             let mut value = value.to_string_lossy().into_owned();
+            if matches!(name, "header" | "source-header")
+                && run::suggests_secret(value.split(':').next().unwrap_or_default())
+            {
+                return Err(format!(
+                    "settings get shared, so name a secret's variable with --{name}-env in place of --{name}"
+                )
+                .into());
+            }
             if PATHS.contains(&name) && source::web_address(&value).is_none() {
                 value = std::path::absolute(&value)
                     .map_err(|error| format!("`{value}`: {error}"))?
@@ -134,13 +144,11 @@ pub(crate) fn variables(table: &Table) -> BTreeSet<String> {
     let fills = table.tools.iter().flat_map(|tool| tool.curation.withheld);
     let filling =
         fills.filter_map(|(_, fill)| if let Fill::Variable(name) = fill { Some(name) } else { None });
-    table
-        .schemes
-        .iter()
-        .map(|scheme| &scheme.variable)
-        .chain(named)
-        .chain(filling)
-        .map(|text| variable_in(text))
+    let clients =
+        table.schemes.iter().filter(|scheme| matches!(scheme.kind, SchemeKind::ClientCredentials(_)));
+    let own = table.schemes.iter().map(|scheme| &scheme.variable).chain(named).chain(filling);
+    own.map(|text| variable_in(text))
+        .chain(clients.map(|scheme| format!("{}_CLIENT", scheme.variable)))
         .collect()
 }
 

@@ -23,7 +23,9 @@ pub(crate) fn commands() -> [Command; 2] {
     let init = source::arguments(Command::new("init"))
         .about("Write a policy file, with the reads on and the rest off")
         .after_help("Example:\n  oas-mcp init openapi.yaml --include tag:issues")
-        .mut_arg("source", |source| source.help("An OpenAPI document's path or URL"))
+        .mut_arg("source", |source| {
+            source.required(true).default_value(None).help("An OpenAPI document's path or URL")
+        })
         .mut_arg("allow", |allow| {
             allow.help("The highest risk that the policy can enable [default: destructive]")
         })
@@ -33,9 +35,7 @@ pub(crate) fn commands() -> [Command; 2] {
     let refresh = source::arguments(Command::new("refresh"))
         .about("Bring a policy file up to date with its document")
         .after_help("Examples:\n  oas-mcp refresh --check\n  oas-mcp refresh openapi-v2.yaml")
-        .mut_arg("source", |source| {
-            source.required(false).default_value(DEFAULT).help("The policy file, or a new document for it")
-        })
+        .mut_arg("source", |source| source.help("The policy file, or a new document for it"))
         .arg(check.help("Write nothing, and exit with 1 if anything would change"));
     [
         init,
@@ -55,6 +55,9 @@ pub(crate) fn init(matches: &ArgMatches) -> Result<ExitCode, Failure> {
             .into());
     }
     let path = named.as_ref().or(matches.get_one("out")).expect("it has a default");
+    if front::policy_path(&front::Source::File(path.clone()), &options).is_none() {
+        return Err(format!("a policy's name ends in .toml, and {} does not", path.display()).into());
+    }
     options.base_url = matches.get_one::<String>("base-url").cloned();
     let text = front::init(&source, &options, &|file| relative(file, path))?;
     staged(path, &text)
@@ -68,10 +71,14 @@ pub(crate) fn init(matches: &ArgMatches) -> Result<ExitCode, Failure> {
     let [on, off] = ["true", "false"].map(|state| text.matches(&format!("\nenabled = {state}\n")).count());
     let (path, hint) = (
         path.display(),
-        if on == 0 { " If some only read despite their method, list them in `reads`." } else { "" },
+        if on == 0 {
+            " If some only read despite their method, delete the file and run `init` with --reads PATTERN."
+        } else {
+            ""
+        },
     );
     Ok(cli::print(
-        format!("Wrote {path}: {on} operations on, {off} off.{hint}\nEdit it, then: oas-mcp serve {path}\n")
+        format!("Wrote {path}: {on} operations on, {off} off.{hint}\nTo turn one on, set its `enabled = true`. Then: oas-mcp list {path}\n")
             .as_bytes(),
     ))
 }

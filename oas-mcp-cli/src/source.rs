@@ -38,7 +38,13 @@ pub(crate) fn arguments(command: Command) -> Command {
     });
     let switches =
         SWITCHES.map(|(name, help)| Arg::new(name).long(name).action(ArgAction::SetTrue).help(help));
-    let source = Arg::new("source").value_name("SOURCE").required(true).value_parser(value_parser!(PathBuf));
+    let source = Arg::new("source").value_name("SOURCE").value_parser(value_parser!(PathBuf));
+    // In `call`, more words follow it.
+    let source = if command.get_name() == "call" {
+        source.required(true)
+    } else {
+        source.default_value(crate::policy::DEFAULT)
+    };
     command.arg(source.help("An OpenAPI document's path or URL, or a policy file")).args(
         flags
             .into_iter()

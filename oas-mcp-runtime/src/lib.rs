@@ -79,7 +79,7 @@ pub use server::Server;
 pub use settings::{Expose, Schemas, Transport};
 #[cfg(feature = "http")]
 pub use transport::http::HttpService;
-pub use typed::{Arguments, File, Nullable};
+pub use typed::{Arguments, File, Nullable, Object};
 pub use {reqwest, rmcp, serde_json};
 
 /// Compiles an OpenAPI document into `TABLE`, `server()` and a struct for each tool.
@@ -136,7 +136,7 @@ pub mod __private {
 
     #[cfg(feature = "cli")]
     pub mod cli {
-        pub use crate::cli::{Inspector, commands, exit, print, run, with_run_options};
+        pub use crate::cli::{Inspector, check_for_stdio, commands, exit, print, run, with_run_options};
     }
 
     pub mod table {

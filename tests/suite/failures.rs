@@ -96,7 +96,7 @@ async fn a_refused_connection_a_failed_lookup_and_a_timeout_are_told_apart() {
     );
 
     let server = at("http://api.invalid")
-        .client(reqwest::Client::builder().no_proxy().dns_resolver(NoNames))
+        .http_client(reqwest::Client::builder().no_proxy().dns_resolver(NoNames))
         .build()
         .unwrap();
     assert_holds(&refusal(&server, "read", json!({})).await, &["DNS lookup failed (no such name)"]);

@@ -98,8 +98,11 @@ async fn a_redirect_is_followed_only_to_what_the_tool_may_reach() {
         );
     }
     let api = Upstream::always(Answer::status(302).header("location", &elsewhere.url)).await;
-    let own_client =
-        builder(&document(PATHS), &[]).base_url(&api.url).client(reqwest::Client::builder()).build().unwrap();
+    let own_client = builder(&document(PATHS), &[])
+        .base_url(&api.url)
+        .http_client(reqwest::Client::builder())
+        .build()
+        .unwrap();
     assert_eq!(
         call(&own_client, "download", json!({})).await.unwrap().headers,
         [("location".into(), elsewhere.url.clone())]

@@ -60,7 +60,7 @@ async fn host_origin_token_and_size_are_checked() {
     let api = Upstream::ok().await;
     let url = mounted(
         at(&api)
-            .token("own-token")
+            .caller_token("own-token")
             .public_host("mcp.example")
             .allow_origin("https://app.example")
             .max_request_bytes(500),
@@ -93,7 +93,7 @@ async fn host_origin_token_and_size_are_checked() {
 async fn a_forwarded_header_loses_to_a_configured_one_and_never_carries_our_token() {
     let api = Upstream::start(|seen| Answer::json(json!(seen.header("x-user")))).await;
     let builder = at(&api)
-        .token("own-token")
+        .caller_token("own-token")
         .forward_header("X-User")
         .forward_header("X-Fixed")
         .header("X-Fixed", "ours");
@@ -116,7 +116,7 @@ async fn a_forwarded_header_loses_to_a_configured_one_and_never_carries_our_toke
 #[tokio::test]
 async fn unsafe_settings_are_refused_at_start_up() {
     let api = Upstream::ok().await;
-    let error = at(&api).token("own-token").forward_header("Authorization").build().unwrap_err();
+    let error = at(&api).caller_token("own-token").forward_header("Authorization").build().unwrap_err();
     assert_holds(&error.to_string(), &["--forward-header Authorization"]);
     let open = at(&api).transport(Transport::Http).bind("0.0.0.0:0".parse().unwrap()).build().unwrap();
     assert_holds(

@@ -180,6 +180,7 @@ fn what_does_not_fit_is_an_error_at_its_line() {
         ("overlay = ['no.yaml']".into(), "no such file"),
         ("= 1".into(), "not valid TOML"),
         ("[run]\ntimeout = 'soon'".into(), "a number of seconds"),
+        ("[run]\nupload_dir = 'www'".into(), "must be absolute"),
         ("[run]\nallow = 'write'".into(), "stands at the top"),
         ("[operations.'GET /note']".into(), "did you mean `GET /notes`?"),
         ("[operations.listNotes]".into(), "did you mean `GET /notes`?"),

@@ -200,7 +200,7 @@ impl<'f> Document<'f> {
                 Ok(true) => self.read(&path),
                 Ok(false) => {
                     Err(outside(format!("is outside the root folder `{}`", display(&fence.written.join(""))))
-                        .help("or set the option `root` to a folder that holds both files"))
+                        .help("or set `root` (`--root FOLDER`) to a folder that holds both files"))
                 }
                 Err(finding) => Err(finding),
             };

@@ -67,6 +67,15 @@ impl Policy {
         format::check(&root, report);
         report.checkpoint()?;
         refuse_secrets(&root, report);
+        let uploads = root.get("run").and_then(|run| run.get("upload_dir"));
+        if let Some(folder) =
+            uploads.filter(|folder| !Path::new(folder.as_str().unwrap_or_default()).has_root())
+        {
+            report.add(fault(
+                folder,
+                "`upload_dir` must be absolute, since a client starts its server in any folder",
+            ));
+        }
         let tools = root.entries_at("tools");
         let declared =
             tools.filter_map(|(name, tool)| Some((name.to_owned(), declared::item(name, tool, report)?)));

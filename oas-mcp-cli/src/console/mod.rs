@@ -47,7 +47,25 @@ pub(crate) fn command() -> Command {
         .about("Browse and try the tools in a web page")
         .after_help("Example:\n  oas-mcp console openapi.yaml --allow write --base-url http://localhost:8080")
         .arg(port.help("The port on loopback [default: a free one]"));
-    cli::with_run_options(command, false)
+    // These are about serving MCP, which the console does not.
+    let is_idle = |flag: &Arg| {
+        [
+            "transport",
+            "bind",
+            "public-host",
+            "allow-origin",
+            "allow-unauth",
+            "oauth",
+            "metrics",
+            "forward",
+            "exchange",
+            "max-request",
+            "confirm",
+        ]
+        .iter()
+        .any(|start| flag.get_id().as_str().starts_with(start))
+    };
+    cli::with_run_options(command, false).mut_args(|flag| if is_idle(&flag) { flag.hide(true) } else { flag })
 }
 
 pub(crate) fn console(matches: &ArgMatches) -> Result<ExitCode, Failure> {

@@ -115,5 +115,8 @@ fn readme(name: &str, table: &Table) -> String {
             client.settings(name, name, &[], &variables)
         );
     }
-    include_str!("template/README.md").replace("{notes}", &notes).replace("{clients}", &clients)
+    include_str!("template/README.md")
+        .replace("{notes}", &notes)
+        .replace("{clients}", &clients)
+        .replace("{variables}", &variables.iter().flat_map(|name| [" -e ", name]).collect::<String>())
 }

@@ -138,3 +138,21 @@ async fn the_console_needs_its_token_its_own_site_and_a_confirmation() {
     }
     assert_eq!(api.targets(), ["/pets/a"]);
 }
+
+#[tokio::test]
+async fn no_settings_are_printed_that_leak_or_cannot_start() {
+    let folder = Folder::new();
+    for (flags, wanted) in [
+        ("", "base URL is missing"),
+        (" --base-url http://127.0.0.1:9 --header X-Key:hunter2", "--header-env"),
+        (" --base-url http://127.0.0.1:9 --timeout soon", "--timeout takes"),
+        (" --transport http", "over stdio"),
+    ] {
+        let run = folder.run(&format!("config api.yaml --client cursor{flags}"), &[]).await;
+        assert!(run.code == 1 && run.out.is_empty() && run.err.contains(wanted), "{}", run.err);
+    }
+    assert_holds(&folder.run("init api.yaml --out p.cfg", &[]).await.err, &["ends in .toml"]);
+    folder.run("init api.yaml --base-url http://127.0.0.1:9", &[]).await;
+    assert_holds(&folder.run("config --client cursor", &[]).await.out, &["oas-mcp.toml"]);
+    assert_holds(&folder.run("call oas-mcp.toml deletePet", &[]).await.err, &["`list` says why"]);
+}

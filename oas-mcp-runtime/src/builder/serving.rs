@@ -65,7 +65,7 @@ impl ServerBuilder {
     }
 
     /// The bearer token that HTTP callers must bring. It never reaches the API.
-    pub fn token(self, token: impl Into<String>) -> Self {
+    pub fn caller_token(self, token: impl Into<String>) -> Self {
         self.server(|server| server.token = Some(token.into().into()))
     }
 

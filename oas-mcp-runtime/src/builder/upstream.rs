@@ -26,7 +26,7 @@ impl ServerBuilder {
 
     /// Calls the API with the app's own client settings. It takes a builder because redirects and retries are
     /// turned off in it: a client's own redirects would carry API keys to other hosts.
-    pub fn client(mut self, client: reqwest::ClientBuilder) -> Self {
+    pub fn http_client(mut self, client: reqwest::ClientBuilder) -> Self {
         self.apis[0].upstream.set_client(client);
         self
     }

@@ -20,13 +20,19 @@ pub(super) fn call(server: Server, matches: &ArgMatches) -> Result<ExitCode, Err
     let arguments: Object = serde_json::from_str(json.trim_start_matches('\u{FEFF}')).map_err(|error| {
         Error::new(format!("the arguments must be a JSON object, such as '{{\"id\": 7}}': {error}"))
     })?;
+    let left_out: usize = server.0.apis.iter().map(|api| api.table.skipped.len()).sum();
     let outcome = if matches.get_flag("dry-run") {
         block_on(false, server.preview(tool, arguments))?.map(|request| print(request.as_bytes()))
     } else {
         block_on(false, async move { server.call_json(tool, arguments, Caller::default()).await })?
             .map(|reply| output(&reply))
     };
-    outcome.map_err(|failure| Error::new(failure.message))
+    outcome.map_err(|failure| match failure.kind() {
+        crate::FailureKind::UnknownTool if left_out > 0 => {
+            Error::new(format!("{failure} Some operations are left out, and `list` says why."))
+        }
+        _ => Error::new(failure.message),
+    })
 }
 
 /// The body goes to standard output and all else to standard error, so that a pipe gets the body alone.

@@ -56,6 +56,24 @@ pub fn run(name: &str, matches: &ArgMatches, builder: ServerBuilder) -> Result<E
     }
 }
 
+/// Checks the flags and the address of a server that a client will start later, in its own environment.
+///
+/// # Errors
+/// If they are unusable, or name another transport.
+pub fn check_for_stdio(mut builder: ServerBuilder, matches: &ArgMatches) -> Result<(), Error> {
+    builder.flags = flags::given(matches);
+    let builder = builder.layered()?;
+    if builder.settings.transport != Transport::Stdio {
+        return Err(Error::new(
+            "a client starts its server over stdio; pass --transport stdio, or give the client the URL of a running server",
+        ));
+    }
+    builder
+        .apis
+        .iter()
+        .try_for_each(|api| crate::address::Address::new(api.table, &api.settings, false).map(drop))
+}
+
 fn configured(mut builder: ServerBuilder, matches: &ArgMatches) -> Result<ServerBuilder, Error> {
     logging::install(matches)?;
     builder.flags = flags::given(matches);

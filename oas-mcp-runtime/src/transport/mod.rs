@@ -27,8 +27,13 @@ impl Server {
     #[cfg_attr(not(any(feature = "stdio", feature = "http")), expect(unused_variables, clippy::unused_async))]
     pub async fn run_until(self, shutdown: impl Future<Output = ()>) -> Result<(), Error> {
         for scheme in self.0.apis.iter().flat_map(|api| api.auth.missing()) {
+            let or_client = if matches!(scheme.kind, oas_mcp_table::SchemeKind::ClientCredentials(_)) {
+                " (or the same with _CLIENT, for id:secret)"
+            } else {
+                ""
+            };
             tracing::warn!(
-                "no credential for the security scheme {:?}; set {} to send one",
+                "no credential for the security scheme {:?}; set {}{or_client} to send one",
                 scheme.name,
                 scheme.variable
             );
