@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import socket
+import ssl
 import subprocess
 import threading
 import time
@@ -115,7 +116,7 @@ class Exchange(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def api(answer: Callable[[Exchange], None]) -> Iterator[str]:
+def api(answer: Callable[[Exchange], None], tls: ssl.SSLContext | None = None) -> Iterator[str]:
     """Serves on loopback, and yields the URL."""
 
     class Handler(Exchange):
@@ -132,9 +133,11 @@ def api(answer: Callable[[Exchange], None]) -> Iterator[str]:
             """Broken connections are part of several checks."""
 
     server = Server(("127.0.0.1", 0), Handler)
+    if tls:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     try:
-        yield f"http://127.0.0.1:{server.server_port}"
+        yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
     finally:
         server.shutdown()
         server.server_close()
