@@ -77,6 +77,7 @@ impl Auth {
         self.table.schemes.iter().enumerate().filter(is_missing).map(|(_, scheme)| scheme)
     }
 
+    #[cfg_attr(not(feature = "oauth"), expect(clippy::unused_self))]
     fn exchanges(&self) -> bool {
         #[cfg(feature = "oauth")]
         return self.exchange.is_some();
