@@ -29,7 +29,7 @@ pub(crate) fn check(curation: &Curation, arguments: &Object) -> Result<(), Failu
             .count();
         if given != 1 {
             let names: Vec<String> = group.iter().map(|path| path.join(".")).collect();
-            let fault = format_args!("are alternatives: give exactly one of them, not {given}");
+            let fault = format!("are alternatives: give exactly one of them, not {given}");
             return Err(Failure::argument(&names.join("`, `"), fault));
         }
     }

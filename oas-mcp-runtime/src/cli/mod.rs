@@ -129,7 +129,7 @@ fn signal(is_stdio: bool) -> Result<impl Future<Output = ()>, Error> {
         .map_err(|error| Error::new(format!("cannot watch for SIGTERM: {error}")))?;
     Ok(async move {
         if is_stdio {
-            return std::future::pending().await;
+            std::future::pending::<()>().await;
         }
         #[cfg(all(unix, feature = "http"))]
         if let Some(mut terminate) = terminate {

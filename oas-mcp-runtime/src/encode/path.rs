@@ -21,8 +21,7 @@ pub(super) fn path(
         // With its slashes encoded, a value stays one segment of this operation's path.
         Verdict::Other => filled(tool, arguments, false),
         Verdict::Barred(operation) => {
-            let fault =
-                format_args!("would make this the path of `{operation}`, which this tool may not call");
+            let fault = format!("would make this the path of `{operation}`, which this tool may not call");
             Err(Failure::argument(&path_arguments(tool), fault))
         }
     }

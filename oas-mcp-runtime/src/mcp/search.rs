@@ -190,8 +190,7 @@ pub(super) fn unwrap<'s>(
     only(&arguments, &["name", "arguments"])?;
     let entry = server.entry_for(text(&arguments, "name")?, caller)?;
     if entry.tool.risk > ceiling {
-        let fault =
-            format_args!("has the risk {}; call it with {}", entry.tool.risk, call_tool(entry.tool.risk));
+        let fault = format!("has the risk {}; call it with {}", entry.tool.risk, call_tool(entry.tool.risk));
         return Err(Failure::argument(entry.tool.name, fault));
     }
     let inner = match arguments.remove("arguments").unwrap_or_default() {
