@@ -56,13 +56,13 @@ fn main() {}
 
 
 def edit(folder: Path, rounds: int) -> tuple[float, float]:
-    """Seconds and peak MiB for `cargo check` after a line is added at the top. The first two runs warm it up."""
+    """Seconds and peak MiB for `cargo check` after a line is added at the top. The first run warms it up."""
     source, samples = folder / "src/main.rs", []
-    for _ in range(rounds + 2):
+    for _ in range(rounds + 1):
         source.write_text("// A new line.\n" + source.read_text())
         seconds, kib = run(sys.executable, "-S", "-c", TIMER, "cargo", "check", *TARGET, cwd=folder).stdout.split()
         samples.append((float(seconds), int(kib) / 1024))
-    return sorted(samples[2:])[rounds // 2]
+    return sorted(samples[1:])[rounds // 2]
 
 
 def edited(name: str, source: str, rounds: int = 3) -> tuple[float, float]:
