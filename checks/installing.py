@@ -54,6 +54,8 @@ def new_crate(folder: Path, place: str, files: dict[str, str], *settings: str) -
 
 
 def installed(root: Path, *source: object) -> Path:
+    # `cargo install` would take what an earlier run built from another commit for fresh.
+    run("cargo", "clean", *(f"--package={name}" for name in CRATES), cwd=ROOT)
     run("cargo", "install", "--debug", "--root", root, *source, cwd=root.parent)
     serves([root / "bin/oas-mcp", "serve", PETSTORE, "--allow", "destructive"])
     return root / "bin/oas-mcp"
