@@ -41,7 +41,7 @@ pub mod front {
     pub use crate::diagnostic::{CODES, Diagnostic};
     pub use crate::emit::{stub, tracking};
     pub use crate::limits::MAX_DOCUMENT_BYTES;
-    pub use crate::load::Source;
+    pub use crate::load::{Source, tidy, web_address};
     pub use crate::options::Options;
     pub use crate::policy::{Refreshed, document_url, files, init, path as policy_path, refresh, relocated};
 }

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Command};
 use oas_mcp_runtime::__private::cli;
-use oas_mcp_runtime::__private::table::{Fill, SchemeKind, run};
+use oas_mcp_runtime::__private::table::{SchemeKind, run};
 use oas_mcp_runtime::serde_json::{Value, json};
 use oas_mcp_runtime::{ServerBuilder, Table};
 
@@ -113,7 +113,7 @@ pub(crate) fn config(matches: &ArgMatches) -> Result<ExitCode, Failure> {
                 )
                 .into());
             }
-            if PATHS.contains(&name) && source::web_address(&value).is_none() {
+            if PATHS.contains(&name) && oas_mcp_build::front::web_address(&value).is_none() {
                 value = std::path::absolute(&value)
                     .map_err(|error| format!("`{value}`: {error}"))?
                     .display()
@@ -141,15 +141,15 @@ pub(crate) fn config(matches: &ArgMatches) -> Result<ExitCode, Failure> {
 pub(crate) fn variables(table: &Table) -> BTreeSet<String> {
     let named =
         table.defaults.iter().filter(|(key, _)| key.ends_with("_env")).flat_map(|(_, values)| *values);
-    let fills = table.tools.iter().flat_map(|tool| tool.curation.withheld);
-    let filling =
-        fills.filter_map(|(_, fill)| if let Fill::Variable(name) = fill { Some(name) } else { None });
     let clients =
         table.schemes.iter().filter(|scheme| matches!(scheme.kind, SchemeKind::ClientCredentials(_)));
-    let own = table.schemes.iter().map(|scheme| &scheme.variable).chain(named).chain(filling);
-    own.map(|text| variable_in(text))
-        .chain(clients.map(|scheme| format!("{}_CLIENT", scheme.variable)))
-        .collect()
+    let own = table
+        .schemes
+        .iter()
+        .map(|scheme| scheme.variable)
+        .chain(named.copied())
+        .chain(table.fill_variables());
+    own.map(variable_in).chain(clients.map(|scheme| format!("{}_CLIENT", scheme.variable))).collect()
 }
 
 /// `VAR` or `NAME=VAR`

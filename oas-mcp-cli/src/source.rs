@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use oas_mcp_build::front::{self, Options, Source};
 use oas_mcp_runtime::Table;
-use url::Url;
 
 use crate::{Failure, fetch};
 
@@ -74,7 +73,7 @@ fn read_as(matches: &ArgMatches, must_be_current: bool) -> Result<(Source, Optio
         options.set(&flag.replace('-', "_"), &["true".to_owned()])?;
     }
     let path = matches.get_one::<PathBuf>("source").expect("clap requires it");
-    let mut url = path.to_str().and_then(web_address);
+    let mut url = path.to_str().and_then(front::web_address);
     if url.is_none()
         && options.policy.is_none()
         && front::policy_path(&Source::File(path.clone()), &options).is_some()
@@ -93,10 +92,6 @@ pub(crate) fn base_url() -> Arg {
         .value_name("URL")
         .help("The API's address")
         .help_heading("Compile options")
-}
-
-pub(crate) fn web_address(text: &str) -> Option<Url> {
-    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
 }
 
 /// The process's one table. Nothing else of the document is kept.

@@ -41,9 +41,16 @@ pub(crate) struct Api {
 
 #[derive(Default)]
 pub(crate) struct Prepared {
-    /// The schema that is listed, and its size in bytes.
-    pub listed: OnceLock<(Arc<Object>, usize)>,
-    pub checker: OnceLock<Result<Box<Checker>, String>>,
+    pub listed: OnceLock<Box<Listed>>,
+    pub checker: OnceLock<Box<Result<Checker, String>>>,
+}
+
+/// A tool's schemas as they are listed.
+pub(crate) struct Listed {
+    pub input: Arc<Object>,
+    pub output: Option<Arc<Object>>,
+    /// About how much the whole tool takes in a list.
+    pub bytes: usize,
 }
 
 impl Api {

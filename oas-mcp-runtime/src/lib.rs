@@ -17,9 +17,11 @@
 //! | Feature | Default | What it adds |
 //! |---|---|---|
 //! | `macros` | yes | `include_openapi!` |
+//! | `overlays` | yes | The macro's option `overlay` |
 //! | `cli` | yes | `main`: flags, logging and a tokio runtime |
 //! | `stdio` | yes | MCP over standard input and output |
 //! | `tls` | yes | APIs behind https |
+//! | `brotli` | yes | Replies compressed with brotli, beside gzip |
 //! | `preserve_order` | yes | Object members reach the API in the caller's order |
 //! | `http` | no | MCP over Streamable HTTP |
 //! | `sse` | no | The legacy HTTP+SSE transport |

@@ -122,6 +122,9 @@ impl Routes {
     }
 
     pub fn is_excluded(&self, method: &str, path: &str) -> bool {
+        if self.excluded.is_empty() {
+            return false;
+        }
         let methods = [method, if method == "HEAD" { "GET" } else { method }];
         let paths = readings(path)
             .into_iter()

@@ -74,6 +74,12 @@ impl Table {
         defaults: &[],
         access: &[],
     };
+
+    /// The environment variables from which a policy fills arguments.
+    pub fn fill_variables(&self) -> impl Iterator<Item = &'static str> {
+        let fills = self.tools.iter().flat_map(|tool| tool.curation.withheld);
+        fills.filter_map(|(_, fill)| if let Fill::Variable(name) = fill { Some(*name) } else { None })
+    }
 }
 
 /// One operation: how it is shown to a model, and how its arguments become a request.

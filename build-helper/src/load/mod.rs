@@ -2,6 +2,7 @@
 
 mod files;
 mod node;
+#[cfg(feature = "overlays")]
 mod overlay;
 mod parse;
 mod recognise;
@@ -12,8 +13,11 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use files::{Files, display};
 pub(crate) use node::{Data, Map, Node, NodeId, Place};
+#[cfg(feature = "overlays")]
+use overlay::apply_overlays;
 pub(crate) use recognise::Dialect;
 pub(crate) use reference::Document;
+pub use reference::tidy;
 use url::Url;
 
 use crate::diagnostic::Finding;
@@ -36,6 +40,11 @@ impl Source {
         let Self::File(path) = self else { return None };
         path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")).then_some(path)
     }
+}
+
+/// An absolute http or https URL.
+pub fn web_address(text: &str) -> Option<Url> {
+    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
 }
 
 pub(crate) fn load<'f>(
@@ -71,18 +80,10 @@ fn read_root(files: &Files, source: &Source, options: &Options) -> Result<(Node,
     }
 }
 
-fn apply_overlays(files: &Files, root: &mut Node, paths: &[PathBuf]) -> Result<(), Vec<Finding>> {
-    if paths.is_empty() {
-        return Ok(());
-    }
-    let mut document = overlay::Overlaid::new(root, files.nodes());
-    let mut findings = Vec::new();
-    for path in paths {
-        let read = files.read(path).map_err(|finding| finding.about("overlay", &path.to_string_lossy()));
-        match read.and_then(|bytes| files.parse(files.add(display(path), &bytes, None)?)) {
-            Ok(overlay) => findings.extend(document.apply(&overlay)),
-            Err(finding) => findings.push(finding),
-        }
-    }
-    if findings.is_empty() { Ok(()) } else { Err(findings) }
+#[cfg(not(feature = "overlays"))]
+fn apply_overlays(_: &Files, _: &mut Node, paths: &[PathBuf]) -> Result<(), Vec<Finding>> {
+    let Some(first) = paths.first() else { return Ok(()) };
+    let finding = Finding::new(crate::diagnostic::Code::Option, "an overlay needs the feature `overlays`")
+        .help("turn it on for oas-mcp-runtime, or for oas-mcp-build in a build script");
+    Err(vec![finding.about("overlay", &first.to_string_lossy())])
 }

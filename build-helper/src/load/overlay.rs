@@ -1,8 +1,11 @@
 //! OpenAPI Overlay 1.0 and 1.1: actions that change the document before it is compiled.
 
+use std::path::PathBuf;
+
 use serde_json::Value;
 use serde_json_path::{JsonPath, PathElement};
 
+use super::files::{Files, display};
 use super::node::{Data, Node};
 use super::parse::{too_deep, too_many_nodes};
 use crate::diagnostic::{Code, Finding};
@@ -13,6 +16,22 @@ const MAX_QUERY_BYTES: usize = 2048;
 const MAX_QUERY_NESTING: usize = 8;
 const MAX_DESCENTS: usize = 3;
 
+pub(super) fn apply_overlays(files: &Files, root: &mut Node, paths: &[PathBuf]) -> Result<(), Vec<Finding>> {
+    if paths.is_empty() {
+        return Ok(());
+    }
+    let mut document = Overlaid { mirror: root.to_value(), root, nodes: files.nodes(), text: 0 };
+    let mut findings = Vec::new();
+    for path in paths {
+        let read = files.read(path).map_err(|finding| finding.about("overlay", &path.to_string_lossy()));
+        match read.and_then(|bytes| files.parse(files.add(display(path), &bytes, None)?)) {
+            Ok(overlay) => findings.extend(document.apply(&overlay)),
+            Err(finding) => findings.push(finding),
+        }
+    }
+    if findings.is_empty() { Ok(()) } else { Err(findings) }
+}
+
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Step {
     Key(String),
@@ -20,19 +39,15 @@ enum Step {
 }
 
 /// A document under change. JSONPath reads only `serde_json` values, so one is kept in step beside it.
-pub(super) struct Overlaid<'n> {
+struct Overlaid<'n> {
     root: &'n mut Node,
     mirror: Value,
     nodes: usize,
     text: usize,
 }
 
-impl<'n> Overlaid<'n> {
-    pub fn new(root: &'n mut Node, nodes: usize) -> Self {
-        Self { mirror: root.to_value(), root, nodes, text: 0 }
-    }
-
-    pub fn apply(&mut self, overlay: &Node) -> Vec<Finding> {
+impl Overlaid<'_> {
+    fn apply(&mut self, overlay: &Node) -> Vec<Finding> {
         if !overlay.text_at("overlay").is_some_and(|version| version.starts_with("1.")) {
             return vec![
                 fault(overlay, "this file is not an OpenAPI Overlay")

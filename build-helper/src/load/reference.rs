@@ -245,7 +245,7 @@ fn unescape(step: &str) -> String {
 }
 
 /// Resolves `.` and `..` as a URL does, without looking at the disk.
-fn tidy(path: &Path) -> PathBuf {
+pub fn tidy(path: &Path) -> PathBuf {
     let mut tidy = PathBuf::new();
     for component in path.components() {
         match component {

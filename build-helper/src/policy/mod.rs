@@ -106,7 +106,7 @@ impl Policy {
 
     fn location(&self) -> Option<Location> {
         let text = self.get("document")?.as_str()?;
-        let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = crate::load::web_address(text);
         Some(url.map_or_else(|| Location::File(self.folder.join(text)), Location::Web))
     }
 

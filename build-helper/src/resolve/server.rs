@@ -93,7 +93,7 @@ pub(crate) fn check_base_url(text: &str) -> Result<String, Finding> {
     let fault = |message: &str| {
         Finding::new(Code::Option, format!("`base_url` {message}")).about("base_url", text).unquoted()
     };
-    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = crate::load::web_address(text);
     let url = url.ok_or_else(|| {
         fault("must be an absolute http or https URL, such as `https://api.example.com/v1`")
     })?;

@@ -3,7 +3,7 @@
 mod package;
 
 use std::io::Write;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{fs, io};
 
@@ -61,8 +61,8 @@ pub(crate) fn generate(matches: &ArgMatches) -> Result<ExitCode, Failure> {
 /// The policy, and every file that the document is made of, in their places relative to each other.
 fn inputs(mut source: Source, mut options: Options) -> Result<Files, Failure> {
     let mut files = Files::new();
-    let base_url = front::compile(&source, &options)?.table().base_url;
-    if let Source::Fetched(_, bytes) = source {
+    if let Source::Fetched(_, bytes) = &source {
+        let (bytes, base_url) = (bytes.clone(), front::compile(&source, &options)?.table().base_url);
         let name = format!(
             "{DOCUMENTS}/openapi.{}",
             if bytes.trim_ascii_start().starts_with(b"{") { "json" } else { "yaml" }
@@ -105,11 +105,7 @@ fn inputs(mut source: Source, mut options: Options) -> Result<Files, Failure> {
 
 /// Absolute, and without `..`, as references are resolved.
 fn tidy(path: &Path) -> io::Result<PathBuf> {
-    let mut tidy = PathBuf::new();
-    for component in std::path::absolute(Path::new(".").join(path))?.components() {
-        if component == Component::ParentDir { _ = tidy.pop() } else { tidy.push(component) }
-    }
-    Ok(tidy)
+    std::path::absolute(Path::new(".").join(path)).map(|path| front::tidy(&path))
 }
 
 fn write(folder: &Path, files: &Files) -> io::Result<()> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use http::HeaderName;
-use oas_mcp_table::{Fill, Table};
+use oas_mcp_table::Table;
 use secrecy::{ExposeSecret, SecretString};
 
 use super::credentials::{Key, Keys, header_name};
@@ -105,10 +105,7 @@ fn required(name: &str) -> Result<String, Error> {
 
 /// The secrets with which a policy fills arguments.
 fn filling(table: &Table) -> Result<HashMap<&'static str, SecretString>, Error> {
-    let fills = table.tools.iter().flat_map(|tool| tool.curation.withheld);
-    let names =
-        fills.filter_map(|(_, fill)| if let Fill::Variable(name) = fill { Some(*name) } else { None });
-    names.map(|name| Ok((name, required(name)?.into()))).collect()
+    table.fill_variables().map(|name| Ok((name, required(name)?.into()))).collect()
 }
 
 fn check_per_call(settings: &ApiSettings, table: &Table) -> Result<(), Error> {

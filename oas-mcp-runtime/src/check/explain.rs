@@ -1,17 +1,19 @@
 //! Says what is wrong with arguments, so that a model can mend them all in one go. It repeats no value.
 
+use std::collections::HashSet;
 use std::fmt::{self, Write};
 
-use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
-use jsonschema::paths::LocationSegment;
-use jsonschema::{ValidationError, Validator};
 use serde_json::Value;
 
 use super::guide::{Guide, kind_of};
+use super::judge::{Breach, Judge, Step};
+use super::rules::{Bound, Measure, Rule, Rules, SchemaId};
 use crate::text::{abridged, nearest};
 use crate::{Failure, FailureKind};
 
 const MAX_FAULTS: usize = 20;
+/// The `anyOf`s that are looked into, which may each lie inside the last.
+const MAX_EXPLAINED: usize = 128;
 
 /// A place in the arguments, written as `body.items[0].name`.
 pub(super) enum Place<'p> {
@@ -52,166 +54,172 @@ pub(super) fn failure(faults: &[Fault]) -> Failure {
     Failure::of(FailureKind::Arguments, message)
 }
 
-pub(super) fn faults(validator: &Validator, schema: &Value, arguments: &Value) -> Vec<Fault> {
-    let mut explainer = Explainer { schema, arguments, faults: Vec::new() };
-    for error in validator.iter_errors(arguments).take(MAX_FAULTS + 1) {
-        let before = explainer.faults.len();
-        explainer.explain(&error);
-        // Whatever the wording comes to, arguments with an error must never pass.
-        if before == 0 && explainer.faults.is_empty() {
-            explainer.faults.push(Fault(error.masked().to_string()));
-        }
+/// Empty only if the arguments are valid.
+pub(super) fn faults(rules: &Rules, schema: &Value, arguments: &Value) -> Vec<Fault> {
+    let judge = Judge::new(rules);
+    let mut explainer = Explainer { judge: &judge, explained: HashSet::new(), faults: Vec::new() };
+    if judge.verdict(arguments) == Some(true) {
+        return Vec::new();
+    }
+    for breach in judge.breaches(rules.root, arguments) {
+        explainer.descend(&breach, &breach.path, arguments, &Guide::new(schema), &Place::Root);
+    }
+    // Only a judge that gave up finds no breach.
+    if explainer.faults.is_empty() {
+        return vec![Fault("they nest too deeply to be checked".to_owned())];
     }
     explainer.faults
 }
 
-struct Explainer<'e> {
-    schema: &'e Value,
-    arguments: &'e Value,
+struct Explainer<'e, 'j> {
+    judge: &'e Judge<'j>,
+    /// Each `anyOf` that was looked into, with its value. Several ways may lead to one.
+    explained: HashSet<(*const Rule, *const Value)>,
     faults: Vec<Fault>,
 }
 
-impl Explainer<'_> {
-    fn explain(&mut self, error: &ValidationError<'_>) {
-        if let Kind::AnyOf { context } = error.kind()
-            && let Some(meant) = likeliest(context, error)
-        {
-            return meant.iter().take(MAX_FAULTS).for_each(|inner| self.explain(inner));
-        }
-        let steps: Vec<String> = (error.instance_path().iter())
-            .map(|step| match step {
-                LocationSegment::Property(name) => name.into_owned(),
-                LocationSegment::Index(index) => index.to_string(),
-            })
-            .collect();
-        self.descend(error, &steps, self.arguments, &Guide::new(self.schema), &Place::Root);
-    }
-
+impl<'j> Explainer<'_, 'j> {
     fn descend(
         &mut self,
-        error: &ValidationError<'_>,
-        steps: &[String],
+        breach: &Breach<'j>,
+        steps: &[Step<'_>],
         value: &Value,
         guide: &Guide<'_>,
         place: &Place<'_>,
     ) {
-        let guide = guide.around(value);
-        match (steps.split_first(), value) {
-            (Some((step, rest)), Value::Array(items)) => {
-                let index = step.parse().unwrap_or_default();
-                self.descend(
-                    error,
-                    rest,
-                    items.get(index).unwrap_or(value),
-                    &guide.item(index),
-                    &Place::Item(place, index),
-                );
+        if self.faults.len() > MAX_FAULTS {
+            return;
+        }
+        let around = guide.around(value);
+        match steps.split_first() {
+            Some((&Step::Item(index), rest)) => {
+                self.descend(breach, rest, &value[index], &around.item(index), &Place::Item(place, index));
             }
-            (Some((step, rest)), _) => {
-                self.descend(error, rest, &value[step], &guide.member(step), &Place::Member(place, step));
+            Some((&Step::Member(name), rest)) => {
+                self.descend(breach, rest, &value[name], &around.member(name), &Place::Member(place, name));
             }
-            (None, _) => self.describe(error, value, &guide, place),
+            None => self.explain(breach, &around, place),
         }
     }
 
-    fn describe(&mut self, error: &ValidationError<'_>, value: &Value, guide: &Guide<'_>, place: &Place<'_>) {
-        let mut add = |fault: Fault| {
-            if !self.faults.contains(&fault) {
-                self.faults.push(fault);
+    fn explain(&mut self, breach: &Breach<'j>, guide: &Guide<'_>, place: &Place<'_>) {
+        if let Rule::AnyOf(branches) = breach.rule {
+            if !self.explained.insert((breach.rule, breach.value)) {
+                return;
             }
+            if self.explained.len() <= MAX_EXPLAINED
+                && let Some(meant) = self.likeliest(branches, breach.value)
+            {
+                return meant
+                    .iter()
+                    .for_each(|inner| self.descend(inner, &inner.path, breach.value, guide, place));
+            }
+        }
+        let fault = match breach.name {
+            Some(name) => Fault::new(&Place::Member(place, name), about_member(breach.rule, name, guide)),
+            None => Fault::new(place, self.expectation(breach.rule, breach.value)),
         };
-        let unexpected: Vec<&String> = match (error.kind(), value) {
-            (Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected }, _) => {
-                unexpected.iter().collect()
-            }
-            // How the validator reports a closed object that lists no property.
-            (Kind::FalseSchema, Value::Object(members)) if !members.is_empty() => members.keys().collect(),
-            (Kind::Required { property }, _) => {
-                return add(Fault::new(
-                    &Place::Member(place, property.as_str().unwrap_or_default()),
-                    "is required",
-                ));
-            }
-            _ => return add(Fault::new(place, expectation(error, value))),
+        if !self.faults.contains(&fault) {
+            self.faults.push(fault);
+        }
+    }
+
+    /// The breaches of the branch that the caller most likely meant: one of the right type, whose constants fit,
+    /// with the fewest faults. `None` if the value is of no branch's type or choices.
+    fn likeliest(&self, branches: &[SchemaId], value: &'j Value) -> Option<Vec<Breach<'j>>> {
+        let is_choice = |breach: &&Breach<'_>| matches!(breach.rule, Rule::Choices(_));
+        let rules_out = |breach: &Breach<'_>| {
+            breach.path.is_empty() && matches!(breach.rule, Rule::Types(_) | Rule::Choices(_))
         };
-        for name in unexpected.into_iter().take(MAX_FAULTS + 1) {
-            let advice = match nearest(name, guide.property_names()) {
+        (branches.iter().map(|branch| self.judge.breaches(*branch, value)))
+            .filter(|breaches| !breaches.iter().any(rules_out))
+            .min_by_key(|breaches| (breaches.iter().filter(is_choice).count(), breaches.len()))
+    }
+
+    /// What a `type`, an `enum` or a `const` wanted.
+    fn alternatives(&self, rule: &Rule, value: &'j Value) -> Vec<String> {
+        match rule {
+            Rule::Types(names) => names.iter().map(|name| with_article(name)).collect(),
+            Rule::Choices(choices) => choices.listed.iter().map(Value::to_string).collect(),
+            Rule::AnyOf(branches) => {
+                let breaches = branches.iter().flat_map(|branch| self.judge.breaches(*branch, value));
+                let own = breaches.filter(|breach| breach.path.is_empty());
+                let mut seen = HashSet::new();
+                own.flat_map(|breach| self.alternatives(breach.rule, value))
+                    .filter(|alternative| seen.insert(alternative.clone()))
+                    .collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn expectation(&self, rule: &Rule, value: &'j Value) -> String {
+        let all = self.alternatives(rule, value);
+        match rule {
+            Rule::Types(_) => format!("must be {}, not {}", all.join(" or "), with_article(kind_of(value))),
+            Rule::Choices(_) | Rule::AnyOf(_) if !all.is_empty() => {
+                let words = all.iter().filter_map(|word| word.strip_prefix('"')?.strip_suffix('"'));
+                let near = value
+                    .as_str()
+                    .and_then(|given| nearest(given, words))
+                    .map(|near| format!("; did you mean \"{near}\"?"));
+                let lead = if all.len() > 1 { "one of " } else { "" };
+                format!("must be {lead}{}{}", abridged(&all.join(", "), 400), near.unwrap_or_default())
+            }
+            Rule::Bound(bound, limit) => format!("must be {} {limit}", in_words(*bound)),
+            Rule::MultipleOf(step) => format!("must be a multiple of {step}"),
+            Rule::Size(measure, bound, limit) => {
+                format!("must have {} {}", in_words(*bound), counted(*limit, *measure))
+            }
+            Rule::Pattern(pattern) => format!("must match the pattern {}", pattern.written),
+            Rule::Unique => "must not hold the same item twice".to_owned(),
+            Rule::Contains { least, most, .. } => {
+                let count = match most {
+                    Some(most) => format!("from {least} to {}", counted(*most, Measure::Items)),
+                    None => format!("at least {}", counted(*least, Measure::Items)),
+                };
+                format!("must have {count} of the kind that its schema's `contains` describes")
+            }
+            _ => "is not allowed with this value".to_owned(),
+        }
+    }
+}
+
+fn about_member(rule: &Rule, name: &str, guide: &Guide<'_>) -> String {
+    let is_in_body = || guide.member("body").around(&Value::Null).property_names().any(|inner| inner == name);
+    match rule {
+        Rule::Required(None, _) => "is required".to_owned(),
+        Rule::Required(Some(given), _) => format!("is required when `{given}` is given"),
+        Rule::Names(_) => "is not a name that its object's `propertyNames` allows".to_owned(),
+        _ => {
+            let known: Vec<&str> = guide.property_names().collect();
+            let advice = match nearest(name, known.iter().copied()) {
                 Some(near) => format!("did you mean `{near}`?"),
-                None if guide
-                    .member("body")
-                    .around(&Value::Null)
-                    .property_names()
-                    .any(|inner| inner == name) =>
-                {
-                    "it belongs inside `body`".to_owned()
-                }
-                None if guide.property_names().next().is_none() => "none is taken here".to_owned(),
-                None => {
-                    format!("the known ones are {}", guide.property_names().collect::<Vec<_>>().join(", "))
-                }
+                None if is_in_body() => "it belongs inside `body`".to_owned(),
+                None if known.is_empty() => "none is taken here".to_owned(),
+                None => format!("the known ones are {}", known.join(", ")),
             };
-            add(Fault::new(&Place::Member(place, name), format_args!("is not a known name; {advice}")));
+            format!("is not a known name; {advice}")
         }
     }
 }
 
-/// The branch of an `anyOf` that the caller most likely meant: one of the right type, whose constants fit,
-/// with the fewest faults. `None` if the value is of no branch's type or choices.
-fn likeliest<'c>(
-    branches: &'c [Vec<ValidationError<'static>>],
-    of: &ValidationError<'_>,
-) -> Option<&'c [ValidationError<'static>]> {
-    let is_choice =
-        |error: &&ValidationError<'_>| matches!(error.kind(), Kind::Constant { .. } | Kind::Enum { .. });
-    let rules_out = |error: &ValidationError<'_>| {
-        error.instance_path() == of.instance_path()
-            && (matches!(error.kind(), Kind::Type { .. }) || is_choice(&error))
+fn in_words(bound: Bound) -> &'static str {
+    match bound {
+        Bound::AtLeast => "at least",
+        Bound::AtMost => "at most",
+        Bound::Above => "above",
+        Bound::Below => "below",
+    }
+}
+
+fn counted(count: usize, measure: Measure) -> String {
+    let unit = match measure {
+        Measure::Characters => "character",
+        Measure::Items => "item",
+        Measure::Members => "member",
     };
-    let candidates = branches.iter().filter(|errors| !errors.iter().any(rules_out));
-    candidates.min_by_key(|errors| (errors.iter().filter(is_choice).count(), errors.len())).map(Vec::as_slice)
-}
-
-/// What a `type`, an `enum` or a `const` wanted.
-fn alternatives(error: &ValidationError<'_>) -> Vec<String> {
-    match error.kind() {
-        Kind::Type { kind: TypeKind::Single(only) } => vec![with_article(&only.to_string())],
-        Kind::Type { kind: TypeKind::Multiple(several) } => {
-            several.iter().map(|kind| with_article(&kind.to_string())).collect()
-        }
-        Kind::Enum { options } => options.as_array().into_iter().flatten().map(Value::to_string).collect(),
-        Kind::Constant { expected_value } => vec![expected_value.to_string()],
-        Kind::AnyOf { context } => {
-            let own = context.iter().flatten().filter(|inner| inner.instance_path() == error.instance_path());
-            let mut seen = std::collections::HashSet::new();
-            own.flat_map(alternatives).filter(|alternative| seen.insert(alternative.clone())).collect()
-        }
-        _ => Vec::new(),
-    }
-}
-
-fn expectation(error: &ValidationError<'_>, value: &Value) -> String {
-    match error.kind() {
-        Kind::Type { .. } => {
-            format!("must be {}, not {}", alternatives(error).join(" or "), with_article(kind_of(value)))
-        }
-        Kind::Enum { .. } | Kind::Constant { .. } | Kind::AnyOf { .. } => {
-            let all = alternatives(error);
-            let words = all.iter().filter_map(|word| word.strip_prefix('"')?.strip_suffix('"'));
-            let near = value
-                .as_str()
-                .and_then(|given| nearest(given, words))
-                .map(|near| format!("; did you mean \"{near}\"?"));
-            let lead = if all.len() > 1 { "one of " } else { "" };
-            format!("must be {lead}{}{}", abridged(&all.join(", "), 400), near.unwrap_or_default())
-        }
-        Kind::Minimum { limit } => format!("must be at least {limit}"),
-        Kind::Maximum { limit } => format!("must be at most {limit}"),
-        Kind::ExclusiveMinimum { limit } => format!("must be above {limit}"),
-        Kind::ExclusiveMaximum { limit } => format!("must be below {limit}"),
-        Kind::Pattern { pattern } => format!("must match the pattern {pattern}"),
-        Kind::Not { .. } | Kind::FalseSchema => "is not allowed with this value".to_owned(),
-        _ => error.masked_with("").to_string().trim().to_owned(),
-    }
+    format!("{count} {unit}{}", if count == 1 { "" } else { "s" })
 }
 
 fn with_article(kind: &str) -> String {

@@ -1,12 +1,16 @@
 //! Checks a call's arguments against the tool's full schema, after mending what models commonly get wrong.
 
 mod coerce;
+mod exact;
 mod explain;
 mod guide;
+mod judge;
+mod rules;
 
 use guide::Guide;
-use jsonschema::{Draft, PatternOptions, Validator};
+use judge::Judge;
 use oas_mcp_table::Tool;
+use rules::Rules;
 use serde_json::Value;
 
 use crate::schema::{self, Library};
@@ -17,7 +21,7 @@ use crate::{Failure, FailureKind};
 pub(crate) struct Checker {
     tool: &'static Tool,
     schema: Value,
-    validator: Validator,
+    rules: Rules,
     stand_ins: Object,
 }
 
@@ -25,8 +29,8 @@ impl Checker {
     pub fn of(Entry { api, index, tool }: Entry<'_>) -> Result<&Self, Failure> {
         let built = api.prepared[index]
             .checker
-            .get_or_init(|| Self::new(&api.library, tool, &api.filled_arguments(tool)).map(Box::new));
-        built.as_deref().map_err(|cause| {
+            .get_or_init(|| Box::new(Self::new(&api.library, tool, &api.filled_arguments(tool))));
+        (**built).as_ref().map_err(|cause| {
             Failure::of(
                 FailureKind::Internal,
                 format!("Nothing was sent, because this tool's schema cannot be used: {cause}"),
@@ -36,20 +40,14 @@ impl Checker {
 
     pub fn new(library: &Library, tool: &'static Tool, filled: &[&str]) -> Result<Self, String> {
         let schema = library.self_contained(schema::root(tool, filled));
-        let validator = jsonschema::options()
-            .with_draft(Draft::Draft202012)
-            .should_validate_formats(false)
-            .with_pattern_options(PatternOptions::regex())
-            .offline()
-            .build(&schema)
-            .map_err(|error| format!("{} at {}", error.masked(), error.instance_path()))?;
+        let rules = Rules::new(&schema)?;
         let mut stand_ins = Object::new();
         if !filled.is_empty() {
             let whole = library.self_contained(schema::root(tool, &[]));
             stand_ins
                 .extend(filled.iter().map(|name| ((*name).to_owned(), Guide::new(&whole).stand_in(name))));
         }
-        Ok(Self { tool, schema, validator, stand_ins })
+        Ok(Self { tool, schema, rules, stand_ins })
     }
 
     /// What a hook's struct holds for each argument that the server fills: null if it is optional, or else an
@@ -61,9 +59,9 @@ impl Checker {
     pub fn check(&self, mut arguments: Object) -> Result<Object, Failure> {
         arguments.retain(|name, value| !value.is_null() || !self.null_means_absent(name));
         let mut arguments = Value::Object(arguments);
-        if coerce::has_whole_float(&arguments) || !self.validator.is_valid(&arguments) {
+        if coerce::has_whole_float(&arguments) || Judge::new(&self.rules).verdict(&arguments) != Some(true) {
             let mut faults = coerce::coerce(&mut arguments, &Guide::new(&self.schema));
-            faults.extend(explain::faults(&self.validator, &self.schema, &arguments));
+            faults.extend(explain::faults(&self.rules, &self.schema, &arguments));
             if !faults.is_empty() {
                 return Err(explain::failure(&faults));
             }

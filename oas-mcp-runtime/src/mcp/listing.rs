@@ -6,6 +6,7 @@ use oas_mcp_table::Risk;
 use rmcp::ErrorData;
 use rmcp::model::{CacheScope, ListToolsResult, Tool, ToolAnnotations};
 
+use crate::api::Listed;
 use crate::server::Entry;
 use crate::{Caller, Expose, Server, extras, schema};
 
@@ -63,34 +64,39 @@ pub(super) fn page(
 /// A tool as it is listed, and about how many bytes that takes.
 pub(crate) fn tool(server: &Server, Entry { api, index, tool }: Entry<'_>) -> (Tool, usize) {
     const FRAME_BYTES: usize = 150;
-    let (schema, size) = api.prepared[index].listed.get_or_init(|| {
-        let (mut schema, size) =
+    let Listed { input, output, bytes } = &**api.prepared[index].listed.get_or_init(|| {
+        let (mut input, size) =
             schema::listed(&api.library, tool, &api.filled_arguments(tool), server.0.settings.schemas);
-        let size = size + extras::describe(&mut schema, tool, &api.settings);
-        (Arc::new(schema), size)
+        let texts = [tool.name, tool.title, tool.description, tool.output_schema].map(str::len);
+        Box::new(Listed {
+            bytes: size
+                + extras::describe(&mut input, tool, &api.settings)
+                + texts.iter().sum::<usize>()
+                + FRAME_BYTES,
+            input: Arc::new(input),
+            output: Some(tool.output_schema)
+                .filter(|text| !text.is_empty())
+                .and_then(|text| serde_json::from_str(text).ok())
+                .map(Arc::new),
+        })
     });
     let mut listed =
-        Tool::new(tool.name, tool.description, Arc::clone(schema)).with_annotations(annotations(tool));
+        Tool::new(tool.name, tool.description, Arc::clone(input)).with_annotations(annotations(tool));
     listed.title = Some(tool.title).filter(|title| !title.is_empty()).map(String::from);
-    listed.output_schema = (!tool.output_schema.is_empty())
-        .then(|| serde_json::from_str(tool.output_schema).ok())
-        .flatten()
-        .map(Arc::new);
-    (
-        listed,
-        size + tool.output_schema.len()
-            + tool.name.len()
-            + tool.title.len()
-            + tool.description.len()
-            + FRAME_BYTES,
-    )
+    listed.output_schema.clone_from(output);
+    (listed, *bytes)
+}
+
+pub(super) fn hints(risk: Risk) -> ToolAnnotations {
+    let mut hints = ToolAnnotations::new().read_only(risk == Risk::Read);
+    // For a write it stays unset, since false would promise that the tool only adds.
+    hints.destructive_hint = (risk != Risk::Write).then_some(risk == Risk::Destructive);
+    hints
 }
 
 fn annotations(tool: &oas_mcp_table::Tool) -> ToolAnnotations {
-    let mut annotations = ToolAnnotations::new().read_only(tool.risk == Risk::Read);
-    // For a write it stays unset, since false would promise that the tool only adds.
-    annotations.destructive_hint =
-        (tool.risk != Risk::Write || tool.curation.only_adds).then_some(tool.risk == Risk::Destructive);
+    let mut annotations = hints(tool.risk);
+    annotations.destructive_hint = annotations.destructive_hint.or(tool.curation.only_adds.then_some(false));
     let implied = (tool.risk == Risk::Read || matches!(tool.method, "PUT" | "DELETE")).then_some(true);
     annotations.idempotent_hint = tool.curation.idempotent.or(implied);
     annotations.open_world_hint = tool.curation.open_world;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use oas_mcp_table::Risk;
-use rmcp::model::{Tool, ToolAnnotations};
+use rmcp::model::Tool;
 use serde_json::{Value, json};
 
 use super::listing;
@@ -102,9 +102,7 @@ fn fixed(name: &'static str, description: String, risk: Risk, properties: Value,
         ("additionalProperties", false.into()),
     ];
     let schema: Object = members.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
-    let mut annotations = ToolAnnotations::new().read_only(risk == Risk::Read);
-    annotations.destructive_hint = (risk != Risk::Write).then_some(risk == Risk::Destructive);
-    Tool::new(name, description, schema).with_annotations(annotations)
+    Tool::new(name, description, schema).with_annotations(listing::hints(risk))
 }
 
 fn only(arguments: &Object, known: &[&str]) -> Result<(), Failure> {

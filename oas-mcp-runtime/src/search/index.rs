@@ -31,7 +31,7 @@ pub(super) struct Term {
     pub text: String,
     pub stem: String,
     /// The tools that have it, in order, with its weight in each.
-    pub tools: Vec<(usize, f32)>,
+    pub tools: Vec<(u32, f32)>,
     /// It is the verb of a tool that changes something.
     pub acts: bool,
 }
@@ -57,6 +57,7 @@ impl Index {
             let profile = index.add(tool, &api.library);
             index.tools.push(profile);
         }
+        index.terms.iter_mut().for_each(|term| term.tools.shrink_to_fit());
         index
     }
 
@@ -135,7 +136,7 @@ impl Index {
 
     /// Counts each word once for this place, and returns their terms.
     fn note(&mut self, words: &[String], weight: f32) -> Vec<usize> {
-        let tool = self.tools.len();
+        let tool = u32::try_from(self.tools.len()).expect("the compiler limits the number of tools");
         let number = |text: String| {
             *self.numbers.entry(text).or_insert_with_key(|text| {
                 self.terms.push(Term {

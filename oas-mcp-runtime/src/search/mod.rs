@@ -23,7 +23,8 @@ impl Index {
                 asked[term] = asked[term].max(likeness);
                 heads[term] = heads[term].max(if word.is_head { likeness } else { 0.0 });
                 for &(tool, weight) in &self.terms[term].tools {
-                    best[tool] = best[tool].max(weight * likeness);
+                    let best = &mut best[tool as usize];
+                    *best = best.max(weight * likeness);
                 }
             }
             let rarity = self.rarity(best.iter().sum()) * if word.is_generic { 0.15 } else { 1.0 };

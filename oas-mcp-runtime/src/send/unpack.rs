@@ -2,7 +2,7 @@
 
 use std::io;
 
-use async_compression::tokio::bufread::{BrotliDecoder, GzipDecoder};
+use async_compression::tokio::bufread;
 use futures_util::{StreamExt, TryStreamExt};
 use http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
 use http_body::{Body, Frame};
@@ -12,7 +12,7 @@ use tokio_util::io::{ReaderStream, StreamReader};
 
 use super::upstream::Response;
 
-pub(super) const ACCEPTED: &str = "gzip, br";
+pub(super) const ACCEPTED: &str = if cfg!(feature = "brotli") { "gzip, br" } else { "gzip" };
 
 pub(super) fn unpacked(response: Response) -> Response {
     let coding = response
@@ -20,9 +20,8 @@ pub(super) fn unpacked(response: Response) -> Response {
         .get(CONTENT_ENCODING)
         .and_then(|coding| coding.to_str().ok())
         .map(str::to_ascii_lowercase);
-    let Some(coding @ ("gzip" | "x-gzip" | "br")) =
-        coding.as_deref().filter(|_| !response.body().is_end_stream())
-    else {
+    let is_known = |coding: &String| coding == "x-gzip" || ACCEPTED.split(", ").any(|known| known == coding);
+    let Some(coding) = coding.filter(|coding| is_known(coding) && !response.body().is_end_stream()) else {
         return response;
     };
     let (mut head, body) = response.into_parts();
@@ -32,12 +31,14 @@ pub(super) fn unpacked(response: Response) -> Response {
         *length = http::HeaderValue::from_static("");
     }
     let packed = StreamReader::new(body.into_data_stream().map_err(io::Error::other));
-    let reader: Box<dyn AsyncRead + Send + Unpin> = if coding == "br" {
-        Box::new(BrotliDecoder::new(packed))
-    } else {
-        let mut decoder = GzipDecoder::new(packed);
-        decoder.multiple_members(true);
-        Box::new(decoder)
+    let reader: Box<dyn AsyncRead + Send + Unpin> = match coding.as_str() {
+        #[cfg(feature = "brotli")]
+        "br" => Box::new(bufread::BrotliDecoder::new(packed)),
+        _ => {
+            let mut decoder = bufread::GzipDecoder::new(packed);
+            decoder.multiple_members(true);
+            Box::new(decoder)
+        }
     };
     let frames =
         ReaderStream::with_capacity(reader, 1 << 16).map(|chunk| chunk.map(Frame::data).map_err(Into::into));

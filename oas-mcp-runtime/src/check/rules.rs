@@ -1,0 +1,324 @@
+//! A tool's schema as rules. It reads the JSON Schema that the compiler writes, and refuses any other keyword,
+//! so that none can go unchecked.
+
+use std::cmp::Ordering;
+use std::collections::HashMap;
+
+use oas_mcp_table::DEFINITION_PREFIX;
+use regex::Regex;
+use serde_json::{Number, Value};
+
+use super::exact;
+use crate::typed::Object;
+
+const ANNOTATIONS: [&str; 11] = [
+    "title",
+    "description",
+    "default",
+    "examples",
+    "deprecated",
+    "readOnly",
+    "writeOnly",
+    "format",
+    "contentMediaType",
+    "contentEncoding",
+    "contentSchema",
+];
+
+/// One of the schemas in [`Rules`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct SchemaId(usize);
+
+pub(super) struct Rules {
+    pub root: SchemaId,
+    schemas: Vec<Box<[Rule]>>,
+}
+
+pub(super) enum Rule {
+    Never,
+    Types(Vec<String>),
+    Choices(Choices),
+    Bound(Bound, Number),
+    MultipleOf(Number),
+    Size(Measure, Bound, usize),
+    Pattern(Pattern),
+    /// Names that must be given: always, or when the first one is.
+    Required(Option<String>, Vec<String>),
+    Members {
+        named: HashMap<String, SchemaId>,
+        patterned: Vec<(Pattern, SchemaId)>,
+        rest: Option<SchemaId>,
+    },
+    Names(SchemaId),
+    UnevaluatedMembers(SchemaId),
+    Items {
+        prefix: Vec<SchemaId>,
+        rest: Option<SchemaId>,
+    },
+    Unique,
+    Contains {
+        item: SchemaId,
+        least: usize,
+        most: Option<usize>,
+    },
+    UnevaluatedItems(SchemaId),
+    /// `$ref`, or a member of `allOf`.
+    Also(SchemaId),
+    AnyOf(Vec<SchemaId>),
+    Not(SchemaId),
+    If {
+        condition: SchemaId,
+        then: Option<SchemaId>,
+        otherwise: Option<SchemaId>,
+    },
+    /// A schema that applies when the member of this name is given.
+    Dependent(String, SchemaId),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Bound {
+    AtLeast,
+    AtMost,
+    Above,
+    Below,
+}
+
+impl Bound {
+    /// `order` is that of a value against the limit.
+    pub fn admits(self, order: Ordering) -> bool {
+        match self {
+            Self::AtLeast => order.is_ge(),
+            Self::AtMost => order.is_le(),
+            Self::Above => order.is_gt(),
+            Self::Below => order.is_lt(),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Measure {
+    Characters,
+    Items,
+    Members,
+}
+
+impl Measure {
+    /// `None` for a value of another type.
+    pub fn of(self, value: &Value) -> Option<usize> {
+        match self {
+            Self::Characters => Some(value.as_str()?.chars().count()),
+            Self::Items => Some(value.as_array()?.len()),
+            Self::Members => Some(value.as_object()?.len()),
+        }
+    }
+}
+
+pub(super) struct Choices {
+    /// In the document's order.
+    pub listed: Vec<Value>,
+    sorted: Vec<usize>,
+}
+
+impl Choices {
+    fn new(listed: Vec<Value>) -> Self {
+        let mut sorted: Vec<usize> = (0..listed.len()).collect();
+        sorted.sort_unstable_by(|a, b| exact::compare(&listed[*a], &listed[*b]));
+        Self { listed, sorted }
+    }
+
+    pub fn contains(&self, value: &Value) -> bool {
+        self.sorted.binary_search_by(|at| exact::compare(&self.listed[*at], value)).is_ok()
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Pattern {
+    /// In JavaScript's syntax.
+    pub written: String,
+    pub regex: Regex,
+}
+
+impl Rules {
+    /// `root` holds each definition that it needs in its `$defs`.
+    pub fn new(root: &Value) -> Result<Self, String> {
+        let definitions = || root.get("$defs").and_then(Value::as_object).into_iter().flatten();
+        let mut reader = Reader {
+            definitions: definitions().enumerate().map(|(at, (name, _))| (&**name, SchemaId(at))).collect(),
+            schemas: definitions().map(|_| Box::default()).collect(),
+            patterns: HashMap::new(),
+        };
+        for (at, (_, definition)) in definitions().enumerate() {
+            reader.schemas[at] = reader.rules(definition)?;
+        }
+        Ok(Self { root: reader.schema(root)?, schemas: reader.schemas })
+    }
+
+    pub fn of(&self, SchemaId(at): SchemaId) -> &[Rule] {
+        &self.schemas[at]
+    }
+}
+
+struct Reader<'s> {
+    definitions: HashMap<&'s str, SchemaId>,
+    schemas: Vec<Box<[Rule]>>,
+    patterns: HashMap<&'s str, Pattern>,
+}
+
+impl<'s> Reader<'s> {
+    fn schema(&mut self, schema: &'s Value) -> Result<SchemaId, String> {
+        let rules = self.rules(schema)?;
+        self.schemas.push(rules);
+        Ok(SchemaId(self.schemas.len() - 1))
+    }
+
+    fn optional(&mut self, schema: Option<&'s Value>) -> Result<Option<SchemaId>, String> {
+        schema.map(|schema| self.schema(schema)).transpose()
+    }
+
+    fn list(&mut self, schemas: &'s Value) -> Result<Vec<SchemaId>, String> {
+        read(schemas, Value::as_array)?.iter().map(|schema| self.schema(schema)).collect()
+    }
+
+    fn rules(&mut self, schema: &'s Value) -> Result<Box<[Rule]>, String> {
+        let keywords = match schema {
+            Value::Bool(true) => return Ok(Box::default()),
+            Value::Bool(false) => return Ok(Box::new([Rule::Never])),
+            _ => read(schema, Value::as_object)?,
+        };
+        let mut rules = Vec::new();
+        for (key, value) in keywords.iter().filter(|(key, _)| !ANNOTATIONS.contains(&key.as_str())) {
+            self.keyword(key, value, keywords, &mut rules).map_err(|cause| format!("{key}: {cause}"))?;
+        }
+        rules.extend(self.members(keywords)?);
+        rules.extend(self.items(keywords)?);
+        Ok(rules.into())
+    }
+
+    fn keyword(
+        &mut self,
+        key: &str,
+        value: &'s Value,
+        siblings: &'s Object,
+        rules: &mut Vec<Rule>,
+    ) -> Result<(), String> {
+        let number = || read(value, Value::as_number).cloned();
+        let size = |measure, bound| count(value).map(|limit| Rule::Size(measure, bound, limit));
+        let rule = match key {
+            "type" => Rule::Types(words(value)?),
+            "enum" => Rule::Choices(Choices::new(read(value, Value::as_array)?.clone())),
+            "const" => Rule::Choices(Choices::new(vec![value.clone()])),
+            "minimum" => Rule::Bound(Bound::AtLeast, number()?),
+            "maximum" => Rule::Bound(Bound::AtMost, number()?),
+            "exclusiveMinimum" => Rule::Bound(Bound::Above, number()?),
+            "exclusiveMaximum" => Rule::Bound(Bound::Below, number()?),
+            "multipleOf" => Rule::MultipleOf(number()?),
+            "minLength" => size(Measure::Characters, Bound::AtLeast)?,
+            "maxLength" => size(Measure::Characters, Bound::AtMost)?,
+            "minItems" => size(Measure::Items, Bound::AtLeast)?,
+            "maxItems" => size(Measure::Items, Bound::AtMost)?,
+            "minProperties" => size(Measure::Members, Bound::AtLeast)?,
+            "maxProperties" => size(Measure::Members, Bound::AtMost)?,
+            "pattern" => Rule::Pattern(self.pattern(read(value, Value::as_str)?)?),
+            "required" => Rule::Required(None, words(value)?),
+            "propertyNames" => Rule::Names(self.schema(value)?),
+            "unevaluatedProperties" => Rule::UnevaluatedMembers(self.schema(value)?),
+            "uniqueItems" if value == true => Rule::Unique,
+            "contains" => Rule::Contains {
+                item: self.schema(value)?,
+                least: siblings.get("minContains").map_or(Ok(1), count)?,
+                most: siblings.get("maxContains").map(count).transpose()?,
+            },
+            "unevaluatedItems" => Rule::UnevaluatedItems(self.schema(value)?),
+            "$ref" => Rule::Also(read(value, |reference| {
+                self.definitions.get(reference.as_str()?.strip_prefix(DEFINITION_PREFIX)?).copied()
+            })?),
+            "anyOf" => Rule::AnyOf(self.list(value)?),
+            "not" => Rule::Not(self.schema(value)?),
+            "if" => Rule::If {
+                condition: self.schema(value)?,
+                then: self.optional(siblings.get("then"))?,
+                otherwise: self.optional(siblings.get("else"))?,
+            },
+            _ => return self.compound_keyword(key, value, rules),
+        };
+        rules.push(rule);
+        Ok(())
+    }
+
+    /// The keywords that make several rules, or none of their own.
+    fn compound_keyword(&mut self, key: &str, value: &'s Value, rules: &mut Vec<Rule>) -> Result<(), String> {
+        match key {
+            "allOf" => rules.extend(self.list(value)?.into_iter().map(Rule::Also)),
+            "dependentRequired" => {
+                for (name, names) in read(value, Value::as_object)? {
+                    rules.push(Rule::Required(Some(name.clone()), words(names)?));
+                }
+            }
+            "dependentSchemas" => {
+                for (name, schema) in read(value, Value::as_object)? {
+                    rules.push(Rule::Dependent(name.clone(), self.schema(schema)?));
+                }
+            }
+            "properties"
+            | "patternProperties"
+            | "additionalProperties"
+            | "prefixItems"
+            | "items"
+            | "minContains"
+            | "maxContains"
+            | "then"
+            | "else"
+            | "$defs" => {}
+            _ => return Err("the checker does not know this keyword".to_owned()),
+        }
+        Ok(())
+    }
+
+    fn members(&mut self, keywords: &'s Object) -> Result<Option<Rule>, String> {
+        let entries = |key: &str| {
+            let map = keywords.get(key).map(|map| read(map, Value::as_object)).transpose();
+            map.map(|map| map.into_iter().flatten())
+        };
+        let (mut named, mut patterned) = (HashMap::new(), Vec::new());
+        for (name, schema) in entries("properties")? {
+            named.insert(name.clone(), self.schema(schema).map_err(|cause| format!("{name}: {cause}"))?);
+        }
+        for (pattern, schema) in entries("patternProperties")? {
+            patterned.push((self.pattern(pattern)?, self.schema(schema)?));
+        }
+        let rest = self.optional(keywords.get("additionalProperties"))?;
+        let says_nothing = named.is_empty() && patterned.is_empty() && rest.is_none();
+        Ok((!says_nothing).then_some(Rule::Members { named, patterned, rest }))
+    }
+
+    fn items(&mut self, keywords: &'s Object) -> Result<Option<Rule>, String> {
+        let prefix = keywords.get("prefixItems").map_or(Ok(Vec::new()), |prefix| self.list(prefix))?;
+        let rest = self.optional(keywords.get("items"))?;
+        Ok((!prefix.is_empty() || rest.is_some()).then_some(Rule::Items { prefix, rest }))
+    }
+
+    fn pattern(&mut self, written: &'s str) -> Result<Pattern, String> {
+        if let Some(known) = self.patterns.get(written) {
+            return Ok(known.clone());
+        }
+        let regex = jsonschema_regex::to_standard_regex(written).ok().and_then(|text| Regex::new(&text).ok());
+        let regex = regex.ok_or_else(|| format!("{written} cannot be compiled"))?;
+        let pattern = Pattern { written: written.to_owned(), regex };
+        self.patterns.insert(written, pattern.clone());
+        Ok(pattern)
+    }
+}
+
+fn read<'v, T>(value: &'v Value, reading: impl FnOnce(&'v Value) -> Option<T>) -> Result<T, String> {
+    reading(value).ok_or_else(|| format!("{value} has no meaning here"))
+}
+
+fn count(value: &Value) -> Result<usize, String> {
+    read(value, Value::as_u64).map(|count| count.try_into().unwrap_or(usize::MAX))
+}
+
+/// One string, or a list of them.
+fn words(value: &Value) -> Result<Vec<String>, String> {
+    let list = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    list.iter().map(|word| read(word, Value::as_str).map(String::from)).collect()
+}
