@@ -4,6 +4,7 @@ use rmcp::ServiceExt;
 
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    floor::Floor::default().serve(rmcp::transport::stdio()).await?.waiting().await?;
+    // Over pipes this takes a third of the CPU of `stdio()`, which would flatter what is compared with it.
+floor::Floor::default().serve(rmcp::transport::io::stdio_pipes()).await?.waiting().await?;
     Ok(())
 }

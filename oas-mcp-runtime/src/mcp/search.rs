@@ -127,7 +127,7 @@ fn text<'a>(arguments: &'a Object, name: &str) -> Result<&'a str, Failure> {
 impl Server {
     /// The tools that this caller may use and that match, best first.
     pub(crate) fn search<'s>(&'s self, query: &str, caller: &'s Caller) -> impl Iterator<Item = Entry<'s>> {
-        let index = self.0.index.get_or_init(|| Index::new(self.entries()));
+        let index = self.0.index.get_or_init(|| Index::new(self.0.apis.iter().map(|api| api.table)));
         let ranked = index.search(query).into_iter().filter_map(|position| self.entry_at(position));
         let mut found: Vec<Entry<'s>> = self.find(query.trim()).into_iter().collect();
         let exact = found.first().map(|entry| entry.tool.name);

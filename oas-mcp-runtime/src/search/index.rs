@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use oas_mcp_table::{Risk, Tool};
+use oas_mcp_table::{Risk, Table, Tool};
 use rust_stemmers::{Algorithm, Stemmer};
 use serde_json::Value;
 
 use super::words::{self, Intent};
 use crate::schema::{self, Library};
-use crate::server::Entry;
+
 use crate::text::prefix;
 
 /// How sure a word in each place makes it that the tool is about that word.
@@ -51,13 +51,18 @@ pub(super) fn stem(word: &str) -> String {
 }
 
 impl Index {
-    pub fn new<'s>(entries: impl Iterator<Item = Entry<'s>>) -> Self {
+    /// A tool's position is its place among those of all the tables.
+pub fn new(tables: impl Iterator<Item = &'static Table>) -> Self {
         let mut index = Self::default();
-        for Entry { api, tool, .. } in entries {
-            let profile = index.add(tool, &api.library);
-            index.tools.push(profile);
+        for table in tables {
+            // Not the server's own, which would keep every definition parsed.
+            let library = Library::new(table, false);
+            for tool in table.tools {
+                let profile = index.add(tool, &library);
+                index.tools.push(profile);
+            }
         }
-        index.terms.iter_mut().for_each(|term| term.tools.shrink_to_fit());
+index.terms.iter_mut().for_each(|term| term.tools.shrink_to_fit());
         index
     }
 
