@@ -6,12 +6,18 @@ import statistics
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import yaml
 from load import Figures
 from packages import GITHUB, MAIN, PETSTORE, WORK, by_macro, package, write
 from support import CORPUS, ROOT, run
+
+# Seconds and peak MiB.
+Sample = tuple[float, float]
+Probe = Callable[[], Sample]
 
 TARGET = ["--target-dir", str(ROOT / "target")]
 # In a small process of its own, since a child's peak memory starts at its parent's.
@@ -55,18 +61,34 @@ fn main() {}
 """
 
 
-def edit(folder: Path, rounds: int) -> tuple[float, float]:
-    """Seconds and peak MiB for `cargo check` after a line is added at the top. The first run warms it up."""
-    source, samples = folder / "src/main.rs", []
-    for _ in range(rounds + 1):
-        source.write_text("// A new line.\n" + source.read_text())
-        seconds, kib = run(sys.executable, "-S", "-c", TIMER, "cargo", "check", *TARGET, cwd=folder).stdout.split()
-        samples.append((float(seconds), int(kib) / 1024))
-    return sorted(samples[1:])[rounds // 2]
+def edit(folder: Path) -> Sample:
+    """`cargo check` after a line is added at the top."""
+    source = folder / "src/main.rs"
+    source.write_text("// A new line.\n" + source.read_text())
+    seconds, kib = run(sys.executable, "-S", "-c", TIMER, "cargo", "check", *TARGET, cwd=folder).stdout.split()
+    return float(seconds), int(kib) / 1024
 
 
-def edited(name: str, source: str, rounds: int = 3) -> tuple[float, float]:
-    return edit(package(name, {"src/main.rs": source}, more=LIBRARIES), rounds)
+def edited(name: str, source: str) -> Probe:
+    return partial(edit, package(name, {"src/main.rs": source}, more=LIBRARIES))
+
+
+def parsed(document: Path) -> Probe:
+    # Only the libraries, so that it needs no build of the runtime.
+    parser = package("parse", {"src/main.rs": BARE_PARSE}, more=LIBRARIES)
+    write(parser / "Cargo.toml", re.sub("oas-mcp-runtime.*", "", (parser / "Cargo.toml").read_text()))
+    run("cargo", "build", *TARGET, cwd=parser)
+    return lambda: (float(run(ROOT / "target/debug/parse", document).stdout), 0)
+
+
+def in_turns(rounds: int, probes: dict[str, Probe]) -> Figures:
+    """Each probe's medians, after a round that warms them up."""
+    samples = [{name: probe() for name, probe in probes.items()} for _ in range(rounds + 1)][1:]
+    return {
+        name + suffix: statistics.median(sample[name][part] for sample in samples)
+        for name in probes
+        for part, suffix in enumerate(("", " memory"))
+    }
 
 
 def by_builder(name: str, document: Path, types: bool) -> Path:
@@ -130,22 +152,12 @@ def smallest() -> Figures:
 def measure() -> Figures:
     as_yaml, issues = WORK / "github.yaml", 'include = ["tag:issues"]'
     write(as_yaml, yaml.dump(json.loads(GITHUB.read_text()), Dumper=yaml.CSafeDumper, sort_keys=False))
-    figures = {}
-    figures["none"], figures["none memory"] = edited("none", WITHOUT_MACRO + MAIN, 9)
-    figures["petstore"] = edited("pets", by_macro(PETSTORE), 9)[0]
-    # Only the libraries, so that it needs no build of the runtime.
-    parser = package("parse", {"src/main.rs": BARE_PARSE}, more=LIBRARIES)
-    write(parser / "Cargo.toml", re.sub("oas-mcp-runtime.*", "", (parser / "Cargo.toml").read_text()))
-    run("cargo", "build", *TARGET, cwd=parser)
+    quick = {"none": edited("none", WITHOUT_MACRO + MAIN), "petstore": edited("pets", by_macro(PETSTORE))}
     for syntax, document in (("json", GITHUB), ("yaml", as_yaml)):
-        figures[f"issues {syntax}"] = edited(f"issues-{syntax}", by_macro(document, issues), 5)[0]
-        figures[f"parse {syntax}"] = statistics.median(
-            float(run(ROOT / "target/debug/parse", document).stdout) for _ in range(5)
-        )
-    figures["all"] = edited("all", by_macro(GITHUB))[0]
-    figures["serde"] = edited("derives", with_serde(), 1)[0]
+        quick[f"issues {syntax}"] = edited(f"issues-{syntax}", by_macro(document, issues))
+        quick[f"parse {syntax}"] = parsed(document)
     for name, document in (("petstore", PETSTORE), ("github", GITHUB)):
-        figures[f"builder {name}"] = edit(by_builder(f"built-{name}", document, False), 9)[0]
-    for copies in (1, 10):
-        figures[f"{copies}x"], figures[f"{copies}x memory"] = edited(f"times-{copies}", by_macro(repeated(copies)), 1)
-    return figures | smallest()
+        quick[f"builder {name}"] = partial(edit, by_builder(f"built-{name}", document, False))
+    copied = {f"{copies}x": edited(f"times-{copies}", by_macro(repeated(copies))) for copies in (1, 10)}
+    whole = {"all": edited("all", by_macro(GITHUB)), "serde": edited("derives", with_serde())}
+    return in_turns(9, quick) | in_turns(3, copied) | in_turns(1, whole) | smallest()

@@ -78,7 +78,7 @@ class Connection:
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.head = f"POST /mcp HTTP/1.1\r\nhost: 127.0.0.1:{port}\r\ncontent-type: application/json\r\n".encode()
         self.head += b"accept: application/json, text/event-stream\r\nmcp-protocol-version: 2025-11-25\r\n"
-        self.buffer = bytearray()
+        self.answers, self.buffer = self.socket, bytearray()
         hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
         lines = self.ask({"id": 0, "method": "initialize", "params": hello}).split(b"\r\n")
         self.head += b"".join(line + b"\r\n" for line in lines if line.lower().startswith(b"mcp-session-id:"))
@@ -102,24 +102,50 @@ class Connection:
         reply, self.buffer = bytes(self.buffer), bytearray()
         return reply
 
-    def ask(self, message: Json) -> bytes:
-        self.send(json.dumps({"jsonrpc": "2.0"} | message).encode())
+    def answer(self) -> bytes:
+        """A call's answer once it is whole. Call it when `answers` can be read."""
+        return self.receive()
+
+    def reply(self) -> bytes:
         while not (reply := self.receive()):
             pass
         return reply
 
+    def ask(self, message: Json) -> bytes:
+        self.send(json.dumps({"jsonrpc": "2.0"} | message).encode())
+        return self.reply()
 
-def over_http(process_id: int, port: int, call: Json) -> Figures:
+
+class SplitConnection(Connection):
+    """For a server that accepts a call with 202, and answers it on the session's own stream."""
+
+    def __init__(self, port: int) -> None:
+        super().__init__(port)
+        self.answers, self.streamed = socket.create_connection(("127.0.0.1", port), timeout=30), b""
+        self.answers.sendall(self.head.replace(b"POST", b"GET", 1) + b"\r\n")
+        # The server sends nothing on the stream until it has an answer, so there is no telling when it is open.
+        time.sleep(0.05)
+
+    def answer(self) -> bytes:
+        self.streamed += self.answers.recv(1 << 18)
+        if not self.streamed.endswith(b"\n\r\n") or b'"jsonrpc"' not in self.streamed:
+            return b""
+        self.reply()
+        answer, self.streamed = self.streamed, b""
+        return answer
+
+
+def over_http(process_id: int, port: int, call: Json, kind: type[Connection]) -> Figures:
     body, ids = template(call), iter(range(1, 1 << 60))
     with selectors.DefaultSelector() as selector:
-        for connection in [Connection(port) for _ in range(IN_FLIGHT)]:
-            selector.register(connection.socket, selectors.EVENT_READ, connection)
+        for connection in [kind(port) for _ in range(IN_FLIGHT)]:
+            selector.register(connection.answers, selectors.EVENT_READ, connection)
             connection.send(body % next(ids))
 
         def step() -> int:
             answered = 0
             for key, _ in selector.select():
-                if reply := key.data.receive():
+                if reply := key.data.answer():
                     check(reply)
                     key.data.send(body % next(ids))
                     answered += 1

@@ -10,14 +10,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 import yaml
-from load import Connection, Figures, listing, over_http, over_stdio
+from load import Connection, Figures, SplitConnection, listing, over_http, over_stdio
 from packages import GITHUB, PETSTORE, WORK, by_macro, package, write
 from support import ROOT, Json, Stdio, expect, free_port, listening, nginx, run, status_kib
 
-ROUNDS, QUICK_STARTS = 3, 15
+ROUNDS, STARTS, QUICK_STARTS = 5, 15, 40
 RELEASE, PEERS = ROOT / "target/release", WORK / "peers"
 PET = {"id": 7, "name": "Biscuit", "photoUrls": [f"https://img.example/pets/7/{n}.jpg" for n in range(28)]}
 CHANNELS = (("pipes", False), ("sockets", True))
@@ -33,6 +34,7 @@ class Server:
     http: list[object]
     tool: str = "getPetById"
     github_http: list[object] = field(default_factory=list)
+    connection: type[Connection] = Connection
 
 
 def build() -> None:
@@ -70,8 +72,14 @@ def servers(url: str) -> list[Server]:
         ),
         Server("floor", [RELEASE / "floor-stdio", url], [], [RELEASE / "floor-http", url, "{port}"]),
         Server("FastMCP", [*python, petstore, url], [*python, GITHUB, url], [*python, petstore, url, "{port}"]),
-        # Over HTTP it answers a call on a separate stream, which the load here does not read.
-        Server("ivo", [*node, petstore], [*node, GITHUB], [], "get-pet-by-id"),
+        Server(
+            "ivo",
+            [*node, petstore],
+            [*node, GITHUB],
+            [*node, petstore, "--transport", "http", "--host", "127.0.0.1", "--port", "{port}"],
+            "get-pet-by-id",
+            connection=SplitConnection,
+        ),
         # It has no stdio transport.
         Server(
             "rmcp-openapi",
@@ -86,13 +94,26 @@ def servers(url: str) -> list[Server]:
 def start(command: list[object], sockets: bool, tools: int = 0) -> tuple[float, float]:
     """Milliseconds to the end of the tool list, and peak MiB. What is quick is tried several times."""
     samples: list[tuple[float, float]] = []
-    while len(samples) < QUICK_STARTS and sum(elapsed for elapsed, _ in samples) < 1000:
+    while len(samples) < STARTS and sum(elapsed for elapsed, _ in samples) < 1000:
         server = Stdio(command, sockets=sockets)
         elapsed, listed = listing(server)
         expect(listed >= tools, f"{command} lists {listed} tools")
         samples.append((elapsed, peak(server.process.pid)))
         server.close()
     return sorted(samples)[len(samples) // 2]
+
+
+def quick_starts(url: str) -> Iterator[tuple[str, str, float]]:
+    """Ours and the floor's differ by less than the machine's mood does, so they take turns start by start."""
+    commands: dict[tuple[str, str], list[object]] = {
+        ("floor", "petstore"): [RELEASE / "floor-stdio", url],
+        ("oas-mcp", "petstore"): [RELEASE / "petstore", "--base-url", url],
+        ("oas-mcp", "github"): [RELEASE / "github", "--base-url", url],
+    }
+    for _, (channel, sockets), ((name, document), command) in product(range(QUICK_STARTS), CHANNELS, commands.items()):
+        server = Stdio(command, sockets=sockets)
+        yield name, f"start {document} {channel}", listing(server)[0]
+        server.close()
 
 
 def peak(process_id: int) -> float:
@@ -102,7 +123,8 @@ def peak(process_id: int) -> float:
 def side_by_side(server: Server) -> Samples:
     call = {"name": server.tool, "arguments": {"petId": 7}}
     for channel, sockets in CHANNELS if server.petstore else ():
-        yield f"start petstore {channel}", start(server.petstore, sockets)[0]
+        if server.name not in ("oas-mcp", "floor"):
+            yield f"start petstore {channel}", start(server.petstore, sockets)[0]
         if server.github:
             elapsed, memory = start(server.github, sockets, 1200)
             yield from ((f"start listed {channel}", elapsed), ("memory listed", memory))
@@ -116,7 +138,8 @@ def side_by_side(server: Server) -> Samples:
         child.close()
     if server.http:
         with serving(server.http) as (process_id, port):
-            yield from ((f"{name} http", value) for name, value in over_http(process_id, port, call).items())
+            figures = over_http(process_id, port, call, server.connection)
+            yield from ((f"{name} http", value) for name, value in figures.items())
     if server.github_http:
         began = time.perf_counter()
         with serving(server.github_http) as (process_id, port):
@@ -147,7 +170,6 @@ def ours_alone(url: str) -> Samples:
         "tools",
     ]
     for channel, sockets in CHANNELS:
-        yield f"start github {channel}", start(github, sockets)[0]
         yield f"start command {channel}", start(command, sockets, 1234)[0]
     child = Stdio(github)
     listing(child)
@@ -196,6 +218,8 @@ def measure() -> dict[str, Figures]:
                 ]:
                     for key, value in figures:
                         samples[name][key].append(value)
+                for name, key, value in quick_starts(url):
+                    samples[name][key].append(value)
     return {
         name: {key: statistics.median(values) for key, values in figures.items()} for name, figures in samples.items()
     }

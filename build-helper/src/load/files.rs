@@ -53,6 +53,7 @@ impl Files {
         self.tally.get().has_repeated_keys
     }
 
+    #[cfg(feature = "overlays")]
     pub fn nodes(&self) -> usize {
         self.tally.get().nodes
     }

@@ -83,7 +83,7 @@ fn read_root(files: &Files, source: &Source, options: &Options) -> Result<(Node,
 #[cfg(not(feature = "overlays"))]
 fn apply_overlays(_: &Files, _: &mut Node, paths: &[PathBuf]) -> Result<(), Vec<Finding>> {
     let Some(first) = paths.first() else { return Ok(()) };
-    let finding = Finding::new(crate::diagnostic::Code::Option, "an overlay needs the feature `overlays`")
+    let finding = Finding::new(crate::diagnostic::Code::Overlay, "an overlay needs the feature `overlays`")
         .help("turn it on for oas-mcp-runtime, or for oas-mcp-build in a build script");
     Err(vec![finding.about("overlay", &first.to_string_lossy())])
 }

@@ -193,6 +193,7 @@ impl Map {
         false
     }
 
+    #[cfg(feature = "overlays")]
     pub fn remove(&mut self, key: &str) {
         let Some(position) = self.position(key) else { return };
         self.entries.remove(position);

@@ -52,7 +52,7 @@ pub(super) fn stem(word: &str) -> String {
 
 impl Index {
     /// A tool's position is its place among those of all the tables.
-pub fn new(tables: impl Iterator<Item = &'static Table>) -> Self {
+    pub fn new(tables: impl Iterator<Item = &'static Table>) -> Self {
         let mut index = Self::default();
         for table in tables {
             // Not the server's own, which would keep every definition parsed.
@@ -62,7 +62,7 @@ pub fn new(tables: impl Iterator<Item = &'static Table>) -> Self {
                 index.tools.push(profile);
             }
         }
-index.terms.iter_mut().for_each(|term| term.tools.shrink_to_fit());
+        index.terms.iter_mut().for_each(|term| term.tools.shrink_to_fit());
         index
     }
 
