@@ -140,7 +140,14 @@ async fn each_fault_says_what_is_wanted() {
         (json!({"items": {"multipleOf": 5}}), json!([5, 6]), "`body[1]` must be a multiple of 5"),
         (json!({"uniqueItems": true}), json!([1, 1]), "`body` must not hold the same item twice"),
         (json!({"dependentRequired": {"a": ["b"]}}), json!({"a": 1}), "`body.b` is required when `a` is given"),
-        (json!({"propertyNames": {"maxLength": 1}}), json!({"ab": 1}), "`body.ab` is not a name that its object's `propertyNames` allows"),
+        (json!({"propertyNames": {"maxLength": 1}}), json!({"ab": 1}), "`body.ab` has a name that must have at most 1 character"),
+        (json!({"properties": {"a": false}}), json!({"a": 1}), "`body.a` must be left out"),
+        (json!({"not": {"required": ["a", "b"]}}), json!({"a": 1, "b": 1}), "`body` must not have `a` together with `b`"),
+        (json!({"oneOf": [{"required": ["a"]}, {"required": ["b"]}]}), json!({}), "`body` needs one of `a`, `b`"),
+        (json!({"patternProperties": {"^x-": {}}, "additionalProperties": false}), json!({"a": 1}),
+            "`body.a` is not a known name; the known ones are those that match ^x-"),
+        (json!({"anyOf": [{"anyOf": [{"type": "string", "enum": ["a"]}, {"type": "integer"}]}, {"type": "boolean"}]}),
+            json!([]), "`body` must be one of \"a\", an integer, a boolean"),
         (json!({"contains": {"const": 1}}), json!([2]), "`body` must have at least 1 item of the kind that its schema's `contains` describes"),
         (json!({"anyOf": [{"properties": cat}, {"properties": dog}], "unevaluatedProperties": false}),
             json!({"kind": "dog", "age": -1}), "`body.age` must be at least 0"),
@@ -155,7 +162,7 @@ fn nested(depth: usize, innermost: Value) -> Value {
     json!({"body": (0..depth).fold(innermost, |inner, _| json!({"p": inner}))})
 }
 
-/// Tried afresh in each branch, the innermost value would be judged 2^100 times.
+/// Tried afresh in each branch, the innermost value would be judged 2^70 times.
 #[tokio::test]
 async fn branches_that_lead_to_one_part_judge_it_once() {
     let api = Upstream::ok().await;
@@ -163,8 +170,8 @@ async fn branches_that_lead_to_one_part_judge_it_once() {
     for key in ["anyOf", "allOf"] {
         let schema = json!({key: [{"$ref": "#/s/b"}, branch], "unevaluatedProperties": false});
         let server = compiled(&api, &schema, &branch).0;
-        call(&server, "op", nested(100, json!({}))).await.unwrap();
-        assert_holds(&refusal(&server, "op", nested(100, json!(1))).await, &["p.p` must be", "an object"]);
+        call(&server, "op", nested(70, json!({}))).await.unwrap();
+        assert_holds(&refusal(&server, "op", nested(70, json!(1))).await, &["p.p` must be", "an object"]);
     }
 }
 
@@ -177,16 +184,52 @@ async fn what_is_too_deep_to_judge_is_refused_even_under_not() {
         [(json!({"$ref": "#/s/b"}), json!({})), (json!({"not": {"$ref": "#/s/b"}}), json!(1))]
     {
         let server = compiled(&api, &schema, &tall).0;
-        call(&server, "op", nested(12, innermost)).await.unwrap();
+        call(&server, "op", nested(8, innermost)).await.unwrap();
         assert_holds(
             &refusal(&server, "op", nested(100, json!({}))).await,
-            &["nest too deeply to be checked"],
+            &["nests too deeply to be checked"],
         );
     }
     assert_holds(
-        &refusal(&compiled(&api, &json!({"$ref": "#/s/b"}), &tall).0, "op", nested(12, json!(1))).await,
-        &["`body"],
+        &refusal(&compiled(&api, &json!({"$ref": "#/s/b"}), &tall).0, "op", nested(8, json!(1))).await,
+        &["p.p` must be an object"],
     );
+}
+
+#[tokio::test]
+async fn the_last_of_many_faults_is_explained_as_the_first_is() {
+    let api = Upstream::ok().await;
+    let properties = json!({"p": {"$ref": "#/s/b"}, "n": {"type": "integer"}});
+    let node = json!({"anyOf": [{"type": "object", "properties": properties}, {"type": "string"}]});
+    let server = compiled(&api, &json!({"items": {"$ref": "#/s/b"}}), &node).0;
+    let item = nested(10, json!({"n": []}))["body"].take();
+    let message = refusal(&server, "op", json!({"body": vec![item; 20]})).await;
+    assert_eq!(message.matches("p.n` must be an integer").count(), 20, "{message}");
+}
+
+/// Windows gives a program's main thread this much.
+#[test]
+fn the_deepest_arguments_fit_a_small_stack() {
+    let own = json!({"$ref": "#/s/a"});
+    let closed = |inner: Value| json!({"unevaluatedProperties": false, "anyOf": [inner]});
+    let shapes = [
+        closed(closed(json!({"type": "object", "properties": {"p": own}}))),
+        json!({"type": "object", "patternProperties": {"p": {"if": own, "else": false}}}),
+        (0..30)
+            .fold(json!({"type": "object", "properties": {"p": own}}), |inner, _| json!({"anyOf": [inner]})),
+    ];
+    let work = async move {
+        let api = Upstream::ok().await;
+        for shape in shapes {
+            let server = compiled(&api, &shape, &json!({})).0;
+            for depth in [9, 60, 78, 105, 125] {
+                assert!(!is_sent(&server, &nested(depth, json!(1))["body"]).await);
+            }
+        }
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let thread = std::thread::Builder::new().stack_size(1 << 20).spawn(move || runtime.block_on(work));
+    thread.unwrap().join().unwrap();
 }
 
 #[test]

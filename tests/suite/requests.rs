@@ -233,3 +233,25 @@ paths:
         &["more digits"],
     );
 }
+
+#[tokio::test]
+async fn a_field_that_is_labelled_xml_never_holds_json() {
+    let api = Upstream::ok().await;
+    let schema =
+        "{properties: {one: {properties: {n: {}}}, many: {type: array, items: {type: object}}, any: {}}}";
+    let encoding =
+        "{one: {contentType: application/xml}, many: {contentType: text/xml}, any: {contentType: text/xml}}";
+    for (media_type, sent) in [
+        ("multipart/form-data", ["application/xml\r\n\r\n<n/>\r\n", "text/xml\r\n\r\n<m/>\r\n"]),
+        ("application/x-www-form-urlencoded", ["one=%3Cn%2F%3E", "many=%3Cm%2F%3E"]),
+    ] {
+        let content = format!("{{{media_type}: {{schema: {schema}, encoding: {encoding}}}}}");
+        let server =
+            server(&api, &format!("/x: {{post: {{operationId: op, requestBody: {{content: {content}}}}}}}"));
+        call(&server, "op", json!({"body": {"one": "<n/>", "many": ["<m/>"]}})).await.unwrap();
+        assert_holds(api.last().text(), &sent);
+        for (name, fault) in [("one", "`body.one` must be a string"), ("any", "`body.any` is sent as XML")] {
+            assert_holds(&refusal(&server, "op", json!({"body": {name: {"n": 1}}})).await, &[fault]);
+        }
+    }
+}

@@ -92,7 +92,7 @@ impl Scratch {
         let manifest = format!(
             "[package]\nname = '{name}'\nedition = '2024'\n[workspace]\n[profile.dev]\ndebug = false\n[dependencies]\n\
              renamed = {{ package = 'oas-mcp-runtime', path = '{0}/oas-mcp-runtime', default-features = false, features = ['macros'] }}\n\
-             [build-dependencies]\noas-mcp-build.path = '{0}/build-helper'",
+             [build-dependencies]\noas-mcp-build = {{ path = '{0}/build-helper', default-features = false }}",
             root.display(),
         );
         scratch.write("Cargo.toml", &manifest);
@@ -154,6 +154,16 @@ fn an_edit_to_any_file_rebuilds_and_nothing_else_does() {
         scratch.write("item.yaml", "get: {operationId: mended}");
         assert_eq!(scratch.run().0, "mended");
     }
+}
+
+#[test]
+fn an_overlay_without_its_feature_stops_the_build() {
+    let _turn = turn();
+    let scratch =
+        Scratch::new("overlaid", r#"renamed::include_openapi!("api.yaml", overlay = "hide.yaml");"#, None);
+    scratch.write("api.yaml", "openapi: 3.1.0\npaths: {/a: {get: {}}, /b: {get: {}}}");
+    scratch.write("hide.yaml", "overlay: 1.1.0\nactions: [{target: \"$.paths['/a']\", remove: true}]");
+    assert_holds(&scratch.run().1, &["error: [overlay] an overlay needs the feature `overlays`"]);
 }
 
 #[track_caller]

@@ -44,6 +44,10 @@ impl<'d> Lowerer<'d> {
             body.source.as_ref().and_then(|source| source.str_at("description")).or(view.text("description"));
         let description = description.map(str::to_owned);
         let mut files = BTreeSet::new();
+        if matches!(format, BodyFormat::Form | BodyFormat::Multipart) {
+            schema = with_xml_as_text(&schema, &content.fields, definitions);
+        }
+        let view = View::of(&schema, definitions);
         match format {
             BodyFormat::Form | BodyFormat::Multipart
                 if view.kinds().is_empty() && view.branches().is_empty() =>
@@ -155,6 +159,28 @@ pub(super) fn fields(encodings: &[FieldEncoding], files: &[String]) -> &'static 
         .chain(plain.map(|name| Field { name: leak(&**name), file: true, ..Field::DEFAULT }))
         .collect::<Vec<_>>()
         .leak()
+}
+
+/// Nothing is serialised as XML, so the caller writes a field that is sent as XML, as it would a whole body.
+fn with_xml_as_text(schema: &Value, encodings: &[FieldEncoding], definitions: &Definitions) -> Value {
+    let in_xml = encodings
+        .iter()
+        .filter(|field| field.content_type.as_ref().is_some_and(|media| media.essence().ends_with("xml")));
+    in_xml.fold(schema.clone(), |schema, FieldEncoding { name, .. }| {
+        rewritten(&schema, definitions, &mut |keywords| {
+            let Some(field) = keywords.get_mut("properties").and_then(|all| all.get_mut(name)) else {
+                return;
+            };
+            let view = View::of(field, definitions);
+            let item = view.first("items").map(|items| View::of(items, definitions));
+            if item.as_ref().unwrap_or(&view).may_be(Kind::Object) {
+                let text = json!({"type": "string", "format": "xml"});
+                let mut written = if item.is_some() { json!({"type": "array", "items": text}) } else { text };
+                described(&mut written, view.text("description"));
+                *field = written;
+            }
+        })
+    })
 }
 
 /// Rewrites a multipart body's schema so that its binary parts are files.

@@ -61,8 +61,9 @@ pub(crate) fn generate(matches: &ArgMatches) -> Result<ExitCode, Failure> {
 /// The policy, and every file that the document is made of, in their places relative to each other.
 fn inputs(mut source: Source, mut options: Options) -> Result<Files, Failure> {
     let mut files = Files::new();
-    if let Source::Fetched(_, bytes) = &source {
-        let (bytes, base_url) = (bytes.clone(), front::compile(&source, &options)?.table().base_url);
+    // This also reports a document's errors at its own path, and not at that of its copy.
+    let base_url = front::compile(&source, &options)?.table().base_url;
+    if let Source::Fetched(_, bytes) = source {
         let name = format!(
             "{DOCUMENTS}/openapi.{}",
             if bytes.trim_ascii_start().starts_with(b"{") { "json" } else { "yaml" }

@@ -1,5 +1,7 @@
 //! Follows a value through a schema, to tell what the schema expects at each place in it.
 
+use std::collections::HashSet;
+
 use oas_mcp_table::DEFINITION_PREFIX;
 use serde_json::Value;
 
@@ -25,9 +27,10 @@ impl<'s> Guide<'s> {
 
     /// Every schema that applies to `value`, less the branches that its own members rule out.
     pub fn around(&self, value: &Value) -> Self {
-        let (mut parts, mut pending) = (Vec::<&Value>::new(), self.schemas.clone());
+        let (mut parts, mut pending) = (Vec::new(), self.schemas.clone());
+        let mut seen = HashSet::new();
         while let Some(schema) = pending.pop() {
-            if parts.iter().all(|part| !std::ptr::eq(*part, schema)) {
+            if seen.insert(std::ptr::from_ref(schema)) {
                 parts.push(schema);
                 pending.extend(self.conjuncts(schema));
                 pending

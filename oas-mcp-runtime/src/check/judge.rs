@@ -11,9 +11,10 @@ use super::guide::kind_of;
 use super::rules::{Rule, Rules, SchemaId};
 use crate::typed::Object;
 
-/// Schemas that apply inside one another: four for each level that JSON may nest. Unoptimised, that many fit the
-/// 1 MiB stack of a Windows program.
-const MAX_DEPTH: usize = 512;
+/// Schemas that apply inside one another. Unoptimised, that many fit the 1 MiB stack of a Windows program.
+const MAX_DEPTH: usize = 320;
+/// A verdict that took fewer schemas is worked out again, since keeping them all would take too much memory.
+const WORTH_KEEPING: usize = 256;
 /// Enough to fill a message, and to tell which branch of an `anyOf` comes nearest.
 const MAX_BREACHES: usize = 64;
 
@@ -45,16 +46,24 @@ type Each<'e, 'j> = &'e mut dyn FnMut(Demand<'j>) -> ControlFlow<()>;
 
 /// Judges one value, which must stay as it is meanwhile: its lists and objects are known by their addresses.
 pub(super) struct Judge<'j> {
-    rules: &'j Rules,
+    pub rules: &'j Rules,
     /// Without these, branches that lead to the same part would take time exponential in its depth.
     verdicts: RefCell<HashMap<(SchemaId, *const Value), bool>>,
+    /// The schemas applied so far, a kept verdict counting as one.
+    applied: Cell<usize>,
     depth: Cell<usize>,
     gave_up: Cell<bool>,
 }
 
 impl<'j> Judge<'j> {
     pub fn new(rules: &'j Rules) -> Self {
-        Self { rules, verdicts: RefCell::default(), depth: Cell::new(0), gave_up: Cell::new(false) }
+        Self {
+            rules,
+            verdicts: RefCell::default(),
+            applied: Cell::new(0),
+            depth: Cell::new(0),
+            gave_up: Cell::new(false),
+        }
     }
 
     /// `None` if the value nests too deeply to be judged.
@@ -64,6 +73,7 @@ impl<'j> Judge<'j> {
 
     fn fits(&self, schema: SchemaId, value: &Value) -> bool {
         let key = (value.is_object() || value.is_array()).then(|| (schema, std::ptr::from_ref(value)));
+        let before = self.applied.replace(self.applied.get() + 1);
         if let Some(known) = key.and_then(|key| self.verdicts.borrow().get(&key).copied()) {
             return known;
         }
@@ -71,7 +81,10 @@ impl<'j> Judge<'j> {
             Demand::Fit(schema, _, part) if self.fits(schema, part) => Continue(()),
             _ => Break(()),
         });
-        self.verdicts.borrow_mut().extend(key.map(|key| (key, outcome.is_continue())));
+        if let Some(key) = key.filter(|_| self.applied.get() - before > WORTH_KEEPING) {
+            self.verdicts.borrow_mut().insert(key, outcome.is_continue());
+            self.applied.set(before + 1);
+        }
         outcome.is_continue()
     }
 
@@ -173,12 +186,17 @@ impl<'j> Judge<'j> {
         members: &'v Object,
         each: Each<'_, 'v>,
     ) -> ControlFlow<()> {
-        let fit = |schema, name, member| match self.rules.of(schema) {
-            [Rule::Never] => Demand::Broken(rule, Some(name)),
-            _ => Demand::Fit(schema, Some(Step::Member(name)), member),
+        let fit = |schema, name, member| {
+            let is_rest = matches!(rule, Rule::Members { rest: Some(rest), .. } | Rule::UnevaluatedMembers(rest) if *rest == schema);
+            match self.rules.of(schema) {
+                [Rule::Never] if is_rest => Demand::Broken(rule, Some(name)),
+                _ => Demand::Fit(schema, Some(Step::Member(name)), member),
+            }
         };
         match rule {
-            Rule::Required(given, names) if given.as_ref().is_none_or(|name| members.contains_key(name)) => {
+            Rule::Required { names, when_given }
+                if when_given.as_ref().is_none_or(|name| members.contains_key(name)) =>
+            {
                 for name in names.iter().filter(|name| !members.contains_key(*name)) {
                     each(Demand::Broken(rule, Some(name)))?;
                 }

@@ -6,6 +6,7 @@ mod explain;
 mod guide;
 mod judge;
 mod rules;
+mod wording;
 
 use guide::Guide;
 use judge::Judge;

@@ -11,6 +11,7 @@ use serde_json::{Number, Value};
 use super::exact;
 use crate::typed::Object;
 
+const TYPES: [&str; 7] = ["string", "integer", "number", "boolean", "object", "array", "null"];
 const ANNOTATIONS: [&str; 11] = [
     "title",
     "description",
@@ -36,14 +37,16 @@ pub(super) struct Rules {
 
 pub(super) enum Rule {
     Never,
-    Types(Vec<String>),
+    Types(Vec<&'static str>),
     Choices(Choices),
     Bound(Bound, Number),
     MultipleOf(Number),
     Size(Measure, Bound, usize),
     Pattern(Pattern),
-    /// Names that must be given: always, or when the first one is.
-    Required(Option<String>, Vec<String>),
+    Required {
+        names: Vec<String>,
+        when_given: Option<String>,
+    },
     Members {
         named: HashMap<String, SchemaId>,
         patterned: Vec<(Pattern, SchemaId)>,
@@ -204,7 +207,7 @@ impl<'s> Reader<'s> {
         let number = || read(value, Value::as_number).cloned();
         let size = |measure, bound| count(value).map(|limit| Rule::Size(measure, bound, limit));
         let rule = match key {
-            "type" => Rule::Types(words(value)?),
+            "type" => Rule::Types(each(value, |name| TYPES.into_iter().find(|known| name == known))?),
             "enum" => Rule::Choices(Choices::new(read(value, Value::as_array)?.clone())),
             "const" => Rule::Choices(Choices::new(vec![value.clone()])),
             "minimum" => Rule::Bound(Bound::AtLeast, number()?),
@@ -219,7 +222,7 @@ impl<'s> Reader<'s> {
             "minProperties" => size(Measure::Members, Bound::AtLeast)?,
             "maxProperties" => size(Measure::Members, Bound::AtMost)?,
             "pattern" => Rule::Pattern(self.pattern(read(value, Value::as_str)?)?),
-            "required" => Rule::Required(None, words(value)?),
+            "required" => Rule::Required { names: names(value)?, when_given: None },
             "propertyNames" => Rule::Names(self.schema(value)?),
             "unevaluatedProperties" => Rule::UnevaluatedMembers(self.schema(value)?),
             "uniqueItems" if value == true => Rule::Unique,
@@ -233,6 +236,8 @@ impl<'s> Reader<'s> {
                 self.definitions.get(reference.as_str()?.strip_prefix(DEFINITION_PREFIX)?).copied()
             })?),
             "anyOf" => Rule::AnyOf(self.list(value)?),
+            // As the compiler writes `false`.
+            "not" if value.as_object().is_some_and(Object::is_empty) => Rule::Never,
             "not" => Rule::Not(self.schema(value)?),
             "if" => Rule::If {
                 condition: self.schema(value)?,
@@ -250,8 +255,8 @@ impl<'s> Reader<'s> {
         match key {
             "allOf" => rules.extend(self.list(value)?.into_iter().map(Rule::Also)),
             "dependentRequired" => {
-                for (name, names) in read(value, Value::as_object)? {
-                    rules.push(Rule::Required(Some(name.clone()), words(names)?));
+                for (name, others) in read(value, Value::as_object)? {
+                    rules.push(Rule::Required { names: names(others)?, when_given: Some(name.clone()) });
                 }
             }
             "dependentSchemas" => {
@@ -317,8 +322,12 @@ fn count(value: &Value) -> Result<usize, String> {
     read(value, Value::as_u64).map(|count| count.try_into().unwrap_or(usize::MAX))
 }
 
-/// One string, or a list of them.
-fn words(value: &Value) -> Result<Vec<String>, String> {
+/// Reads one value, or a list of them.
+fn each<T>(value: &Value, reading: impl Fn(&Value) -> Option<T>) -> Result<Vec<T>, String> {
     let list = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    list.iter().map(|word| read(word, Value::as_str).map(String::from)).collect()
+    list.iter().map(|item| read(item, &reading)).collect()
+}
+
+fn names(list: &Value) -> Result<Vec<String>, String> {
+    each(list, |name| name.as_str().map(String::from))
 }

@@ -39,13 +39,17 @@ pub(super) fn form(fields: &[Field], value: &Value, argument: &str) -> Result<St
         let field = field(fields, name);
         match field.encoding {
             Some(encoding) if !value.is_null() => members.extend(style::members(name, value, encoding)),
-            _ => members.extend(each(value).iter().map(|item| {
-                format!(
-                    "{}={}",
-                    Escape::Unreserved.apply(name),
-                    Escape::Unreserved.apply(&content(field, item))
-                )
-            })),
+            _ => {
+                for item in each(value) {
+                    let text = content(field, item)
+                        .map_err(|fault| Failure::argument(&format!("{argument}.{name}"), fault))?;
+                    members.push(format!(
+                        "{}={}",
+                        Escape::Unreserved.apply(name),
+                        Escape::Unreserved.apply(&text)
+                    ));
+                }
+            }
         }
     }
     Ok(members.join("&"))
@@ -62,11 +66,14 @@ pub(super) fn each(value: &Value) -> &[Value] {
 }
 
 /// JSON if the field's content type or the value's shape calls for it. A form's only null is the empty text.
-pub(super) fn content(field: &Field, value: &Value) -> String {
+pub(super) fn content(field: &Field, value: &Value) -> Result<String, &'static str> {
     let essence = field.content_type.split(';').next().unwrap_or_default().trim();
-    match value {
+    Ok(match value {
         _ if essence.ends_with("/json") || essence.ends_with("+json") => value.to_string(),
+        Value::Object(_) | Value::Array(_) if essence.ends_with("xml") => {
+            return Err("is sent as XML; give that as a string");
+        }
         Value::Null => String::new(),
         _ => style::text(value).into_owned(),
-    }
+    })
 }

@@ -70,9 +70,11 @@ fn parts(fields: &[Field], value: &Value) -> Result<Vec<Part>, Failure> {
 fn part(name: Option<&String>, field: &Field, value: &Value) -> Result<Part, Failure> {
     let declared =
         |default: &str| if field.content_type.is_empty() { default } else { field.content_type }.to_owned();
+    let refused = |fault: &str| {
+        Failure::argument(&name.map_or_else(|| "body".to_owned(), |name| format!("body.{name}")), fault)
+    };
     if field.file && is_file(value) {
-        let place = name.map_or_else(|| "body".to_owned(), |name| format!("body.{name}"));
-        let file = read_file(value).map_err(|fault| Failure::argument(&place, fault))?;
+        let file = read_file(value).map_err(refused)?;
         let content_type = file.content_type.unwrap_or_else(|| declared("application/octet-stream"));
         // Servers take a part without a file name for a text field.
         return Ok(Part {
@@ -83,7 +85,7 @@ fn part(name: Option<&String>, field: &Field, value: &Value) -> Result<Part, Fai
         });
     }
     let content_type = declared(if value.is_object() || value.is_array() { "application/json" } else { "" });
-    let data = super::body::text(&content_type, &content(field, value))?;
+    let data = super::body::text(&content_type, &content(field, value).map_err(refused)?)?;
     Ok(Part { name: name.cloned(), filename: None, content_type, data })
 }
 

@@ -48,14 +48,9 @@ impl Library {
         let index = self.table.definitions.binary_search_by(|definition| definition.name.cmp(name)).ok()?;
         let definition = &self.table.definitions[index];
         let parsed = self.parsed[index].get_or_init(|| {
-let mut schema = parse(definition.schema);
-if self.takes_paths && name == FILE_DEFINITION {
-schema["description"] = "A file. Give its `path` in the server's upload folder, or its content as `base64` or `text`.".into();
-schema["properties"]["path"] = json!({"type": "string"});
-schema["anyOf"] = ["path", "base64", "text"].map(|key| json!({"required": [key]})).into();
-}
-Box::new(schema)
-});
+            let schema = parse(definition.schema);
+            Box::new(if self.takes_paths && name == FILE_DEFINITION { with_path(schema) } else { schema })
+        });
         Some((definition.name, parsed))
     }
 
@@ -77,6 +72,14 @@ Box::new(schema)
         }
         root
     }
+}
+
+fn with_path(mut file: Value) -> Value {
+    file["description"] =
+        "A file. Give its `path` in the server's upload folder, or its content as `base64` or `text`.".into();
+    file["properties"]["path"] = json!({"type": "string"});
+    file["anyOf"] = ["path", "base64", "text"].map(|key| json!({"required": [key]})).into();
+    file
 }
 
 fn parse(text: &str) -> Value {
@@ -106,7 +109,7 @@ fn subschemas(schema: &Value) -> impl Iterator<Item = (&str, &Value)> {
     })
 }
 
-/// Builds every tool's validator, as its first call would, and returns each failure with the tool's name.
+/// Prepares every tool's argument check, as its first call would, and returns each failure with the tool's name.
 pub fn build_validators(table: &'static Table) -> Vec<(&'static str, String)> {
     let library = Library::new(table, false);
     table

@@ -8,7 +8,6 @@ use serde_json::Value;
 
 use super::words::{self, Intent};
 use crate::schema::{self, Library};
-
 use crate::text::prefix;
 
 /// How sure a word in each place makes it that the tool is about that word.
