@@ -180,7 +180,7 @@ def ours_alone(url: str) -> Samples:
     over_stdio(child, {"name": "call_read_tool", "arguments": inner}, 10_000)
     yield "memory github", peak(child.process.pid)
     child.close()
-    for size in (5, 50):
+    for _, size in product(range(3), (5, 50)):
         for how, arguments in (("cut", {}), ("picked", {"_pick": ["id"]})):
             child = Stdio([RELEASE / "petstore", "--base-url", url])
             child.call("getPetById", {"petId": 7})

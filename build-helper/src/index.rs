@@ -1,6 +1,7 @@
 //! The second stage: every operation of the document, with only what selecting it needs.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 
 use oas_mcp_table::Risk;
 
@@ -23,7 +24,8 @@ pub(crate) struct Operation<'d> {
     pub item: Vec<&'d Node>,
     pub id: Option<Cow<'d, str>>,
     pub tags: Vec<Cow<'d, str>>,
-    pub risk: Risk,
+    /// Worked out when it is first asked for, which for an operation that is left out may be never.
+    risk: OnceCell<Risk>,
     pub extension: Extension<'d>,
     /// Its table in the policy, if it is declared there and not in the document.
     pub declaration: Option<&'d Node>,
@@ -32,6 +34,14 @@ pub(crate) struct Operation<'d> {
 }
 
 impl Operation<'_> {
+    /// By the document alone.
+    pub fn risk(&self) -> Risk {
+        *self.risk.get_or_init(|| {
+            risk::classify(&self.method, self.id.as_deref(), self.node.str_at("summary"), self.path)
+                .max(self.extension.risk)
+        })
+    }
+
     /// `METHOD /path`, as patterns and messages write it.
     pub fn key(&self) -> String {
         format!("{} {}", self.method, self.path)
@@ -166,8 +176,18 @@ fn read_operation<'d>(
         _ => node.items_at("tags").iter().filter_map(Node::text).collect(),
     };
     let extension = extension::read(node, &mut flaws);
-    let risk = risk::classify(&method, id.as_deref(), node.str_at("summary"), path).max(extension.risk);
-    Operation { method, path, node, item, id, tags, risk, extension, declaration: None, flaws }
+    Operation {
+        method,
+        path,
+        node,
+        item,
+        id,
+        tags,
+        risk: OnceCell::new(),
+        extension,
+        declaration: None,
+        flaws,
+    }
 }
 
 /// Warns of each key that is nearly one of `telling`, since whatever it holds would be lost without a word.

@@ -38,8 +38,8 @@ pub(crate) struct Inner {
     pub confirmer: Option<crate::mcp::Confirmer>,
     pub is_searched: OnceLock<bool>,
     pub index: OnceLock<crate::search::Index>,
-    /// The index of each generated tool's API, and its own index there.
-    by_name: HashMap<&'static str, (usize, usize)>,
+    /// The index of each generated tool's API, and its own index there. Start-up does without it.
+    by_name: OnceLock<HashMap<&'static str, (usize, usize)>>,
 }
 
 /// What each API needs of its server, before that exists.
@@ -61,30 +61,25 @@ impl Server {
     pub(crate) fn new(builder: ServerBuilder) -> Result<Self, Error> {
         let ServerBuilder { apis, settings, hooks, handwritten, access, .. } = builder;
         crate::settings::require_features(&settings, &apis)?;
-        let mut by_name = HashMap::with_capacity(apis.iter().map(|api| api.table.tools.len()).sum());
-        for (number, api) in apis.iter().enumerate() {
-            for (index, tool) in api.table.tools.iter().enumerate() {
-                if by_name.insert(tool.name, (number, index)).is_some() {
-                    return Err(Self::clash(tool.name));
-                }
-            }
-        }
-        let mut others = HashSet::new();
-        for tool in handwritten.iter().flat_map(|set| &set.tools) {
-            if by_name.contains_key(&*tool.name) || !others.insert(&tool.name) {
-                return Err(Self::clash(&tool.name));
+        let tools = || apis.iter().flat_map(|api| api.table.tools.iter().map(|tool| (api.table, tool)));
+        // Within one table, the compiler has kept the names apart.
+        if apis.len() + handwritten.len() > 1 {
+            let others = handwritten.iter().flat_map(|set| &set.tools).map(|tool| &*tool.name);
+            let mut seen = HashSet::new();
+            if let Some(name) =
+                tools().map(|(_, tool)| tool.name).chain(others).find(|name| !seen.insert(*name))
+            {
+                return Err(Self::clash(name));
             }
         }
         for (hook, name) in hooks.iter().filter_map(|hook| Some((hook, hook.tool?))) {
-            let applies =
-                |&(api, index): &(usize, usize)| hook.applies(apis[api].table, &apis[api].table.tools[index]);
-            if !by_name.get(name).is_some_and(applies) {
+            if !tools().any(|(table, tool)| tool.name == name && hook.applies(table, tool)) {
                 return Err(Error::new(format!(
                     "a hook is for `{name}`, which is not a tool of the builder that got it"
                 )));
             }
         }
-        let generated = apis.iter().flat_map(|api| api.table.tools).map(|tool| {
+        let generated = tools().map(|(_, tool)| {
             (
                 Subject {
                     names: vec![tool.name],
@@ -120,7 +115,7 @@ impl Server {
             rules,
             is_searched: OnceLock::new(),
             index: OnceLock::new(),
-            by_name,
+            by_name: OnceLock::new(),
         }));
         let hidden = server
             .0
@@ -165,7 +160,15 @@ impl Server {
     }
 
     pub(crate) fn find(&self, name: &str) -> Option<Entry<'_>> {
-        let &(api, index) = self.0.by_name.get(name)?;
+        let by_name = self.0.by_name.get_or_init(|| {
+            let tables = self.0.apis.iter().map(|api| api.table).enumerate();
+            tables
+                .flat_map(|(api, table)| {
+                    table.tools.iter().enumerate().map(move |(index, tool)| (tool.name, (api, index)))
+                })
+                .collect()
+        });
+        let &(api, index) = by_name.get(name)?;
         let api = &self.0.apis[api];
         Some(Entry { api, index, tool: &api.table.tools[index] })
     }
@@ -204,6 +207,6 @@ impl Server {
 
 impl fmt::Debug for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Server").field("tools", &self.0.by_name.len()).finish_non_exhaustive()
+        f.debug_struct("Server").field("tools", &self.entries().count()).finish_non_exhaustive()
     }
 }

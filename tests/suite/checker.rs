@@ -190,10 +190,10 @@ async fn what_is_too_deep_to_judge_is_refused_even_under_not() {
             &["nests too deeply to be checked"],
         );
     }
-    assert_holds(
-        &refusal(&compiled(&api, &json!({"$ref": "#/s/b"}), &tall).0, "op", nested(8, json!(1))).await,
-        &["p.p` must be an object"],
-    );
+    let server = compiled(&api, &json!({"$ref": "#/s/b"}), &tall).0;
+    for (depth, fault) in [(3, "p.p` must be an object"), (8, "p.p` fits none of the forms")] {
+        assert_holds(&refusal(&server, "op", nested(depth, json!(1))).await, &[fault]);
+    }
 }
 
 #[tokio::test]

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use elsa::FrozenVec;
 
@@ -17,7 +18,7 @@ use crate::text::nearest;
 pub(crate) struct SourceFile {
     /// As messages show it.
     pub name: String,
-    pub text: String,
+    pub text: Rc<String>,
     /// The file that its references are relative to. An overlay has none: its nodes join the document.
     pub base: Option<PathBuf>,
 }
@@ -104,7 +105,7 @@ impl Files {
 
         let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
         let fault = malformed.then(|| text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
-        self.list.push(Box::new(SourceFile { name, text: text.into_owned(), base }));
+        self.list.push(Box::new(SourceFile { name, text: Rc::new(text.into_owned()), base }));
         match fault {
             None => Ok(file),
             Some(offset) => Err(Finding::new(Code::Syntax, "this file is not UTF-8 text")

@@ -8,6 +8,7 @@ mod parse;
 mod recognise;
 mod reference;
 mod scope;
+mod text;
 
 use std::path::{Path, PathBuf};
 

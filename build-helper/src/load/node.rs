@@ -5,6 +5,8 @@ use std::collections::HashMap;
 
 use serde_json::{Number, Value};
 
+use super::text::Text;
+
 /// A position in one of the files that were read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Place {
@@ -24,7 +26,7 @@ pub(crate) enum Data {
     Null,
     Bool(bool),
     Number(Number),
-    String(Box<str>),
+    String(Text),
     List(Vec<Node>),
     Map(Map),
 }
@@ -146,7 +148,7 @@ impl Node {
 /// Members in the order written. Of a repeated key, the last value counts.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Map {
-    entries: Vec<(Box<str>, Node)>,
+    entries: Vec<(Text, Node)>,
     rare: Option<Box<Rare>>,
 }
 
@@ -155,16 +157,26 @@ pub(crate) struct Map {
 struct Rare {
     /// Filled once the map is too large to search.
     index: HashMap<Box<str>, usize>,
-    shadowed: Vec<(Box<str>, Node)>,
+    shadowed: Vec<(Text, Node)>,
 }
 
 impl Map {
-    const INDEXED_FROM: usize = 32;
+    const INDEXED_FROM: usize = 128;
 
     fn position(&self, key: &str) -> Option<usize> {
         match &self.rare {
             Some(rare) if !rare.index.is_empty() => rare.index.get(key).copied(),
-            _ => self.entries.iter().position(|entry| *entry.0 == *key),
+            _ => {
+                // Unoptimised, an iterator takes several times as long, and this runs for every key of the document.
+                let (mut rest, length) = (&self.entries[..], key.len());
+                while let [earlier @ .., (own, _)] = rest {
+                    if own.len() == length && **own == *key {
+                        return Some(earlier.len());
+                    }
+                    rest = earlier;
+                }
+                None
+            }
         }
     }
 
@@ -177,7 +189,7 @@ impl Map {
     }
 
     /// Returns whether the key was there already.
-    pub fn insert(&mut self, key: Box<str>, node: Node) -> bool {
+    pub fn insert(&mut self, key: Text, node: Node) -> bool {
         if let Some(index) = self.position(&key) {
             let earlier = std::mem::replace(&mut self.entries[index].1, node);
             self.rare.get_or_insert_default().shadowed.push((key, earlier));
@@ -187,7 +199,7 @@ impl Map {
         if self.entries.len() >= Self::INDEXED_FROM {
             let index = &mut self.rare.get_or_insert_default().index;
             for (position, (key, _)) in self.entries.iter().enumerate().skip(index.len()) {
-                index.insert(key.clone(), position);
+                index.insert((**key).into(), position);
             }
         }
         false
@@ -205,7 +217,7 @@ impl Map {
     }
 
     /// The earlier values of repeated keys.
-    pub fn shadowed(&self) -> &[(Box<str>, Node)] {
+    pub fn shadowed(&self) -> &[(Text, Node)] {
         self.rare.as_ref().map_or(&[], |rare| &rare.shadowed)
     }
 
@@ -214,7 +226,7 @@ impl Map {
         self.entries.shrink_to_fit();
     }
 
-    pub fn into_entries(self) -> Vec<(Box<str>, Node)> {
+    pub fn into_entries(self) -> Vec<(Text, Node)> {
         self.entries
     }
 }

@@ -4,6 +4,7 @@
 //! one. A slice's address gives its offset, so nodes get their places without a second pass.
 
 use std::fmt;
+use std::rc::Rc;
 
 use serde::de::{
     self, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor,
@@ -11,6 +12,7 @@ use serde::de::{
 use serde_json::Number;
 
 use super::node::{Data, Map, Node, Place};
+use super::text::Text;
 use crate::diagnostic::{Code, Finding};
 use crate::limits::{MAX_DOCUMENT_BYTES, MAX_NESTING, MAX_NODES};
 
@@ -22,10 +24,18 @@ pub(super) struct Tally {
     pub has_repeated_keys: bool,
 }
 
-pub(super) fn parse(name: &str, text: &str, file: u32, tally: &mut Tally) -> Result<Node, Finding> {
+pub(super) fn parse(name: &str, text: &Rc<String>, file: u32, tally: &mut Tally) -> Result<Node, Finding> {
     let mut attempt = |syntax: fn(&mut Reader<'_>) -> Result<Node, Finding>| {
-        let mut reader =
-            Reader { text, file, latest: 0, first: None, tally: *tally, over_limit: false, is_yaml: false };
+        let mut reader = Reader {
+            source: text,
+            text,
+            file,
+            latest: 0,
+            first: None,
+            tally: *tally,
+            over_limit: false,
+            is_yaml: false,
+        };
         syntax(&mut reader).inspect(|_| *tally = reader.tally)
     };
     if !text.trim_start().starts_with(['{', '[']) {
@@ -94,6 +104,7 @@ pub(super) fn too_many_nodes() -> String {
 }
 
 struct Reader<'t> {
+    source: &'t Rc<String>,
     text: &'t str,
     file: u32,
     /// The offset of the last string that was lent out.
@@ -112,7 +123,7 @@ impl Reader<'_> {
 
     fn locate(&mut self, lent: &str) -> Option<usize> {
         let offset = lent.as_ptr().addr().wrapping_sub(self.text.as_ptr().addr());
-        if offset > self.text.len() {
+        if offset >= self.text.len() {
             return None;
         }
         self.latest = offset;
@@ -120,7 +131,8 @@ impl Reader<'_> {
         Some(offset)
     }
 
-    fn keep<E: de::Error>(&mut self, text: &str) -> Result<Box<str>, E> {
+    /// `offset` is where the source has this very text.
+    fn keep<E: de::Error>(&mut self, text: &str, offset: Option<usize>) -> Result<Text, E> {
         self.tally.text += text.len();
         if self.tally.text > MAX_DOCUMENT_BYTES {
             self.over_limit = true;
@@ -129,7 +141,10 @@ impl Reader<'_> {
                 "the document has over {limit} MiB of text, with aliases expanded"
             )));
         }
-        Ok(text.into())
+        Ok(match offset {
+            Some(start) => Text::slice(self.source, start..start + text.len()),
+            None => text.into(),
+        })
     }
 
     fn refusal(&self, syntax: &str, error: &dyn fmt::Display, offset: usize) -> Finding {
@@ -227,12 +242,12 @@ impl<'de> Visitor<'de> for &mut Reader<'_> {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Data, E> {
-        Ok(Data::String(self.keep(text)?))
+        Ok(Data::String(self.keep(text, None)?))
     }
 
     fn visit_borrowed_str<E: de::Error>(self, text: &'de str) -> Result<Data, E> {
-        self.locate(text);
-        self.visit_str(text)
+        let offset = self.locate(text);
+        Ok(Data::String(self.keep(text, offset)?))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Data, A::Error> {
@@ -252,9 +267,10 @@ impl<'de> Visitor<'de> for &mut Reader<'_> {
             if let Some(offset) = offset {
                 node.place = self.place(offset);
             }
+            let is_merge = key.len() == 2 && &*key == "<<";
             match node.data {
-                Data::Map(_) if &*key == "<<" => merged.push(node),
-                Data::List(sources) if &*key == "<<" => merged.extend(sources),
+                Data::Map(_) if is_merge => merged.push(node),
+                Data::List(sources) if is_merge => merged.extend(sources),
                 _ => self.tally.has_repeated_keys |= map.insert(key, node),
             }
         }
@@ -318,7 +334,7 @@ fn respell_choices(schema: &mut Map, text: &str) {
 struct Key<'r, 't>(&'r mut Reader<'t>);
 
 impl<'de> DeserializeSeed<'de> for Key<'_, '_> {
-    type Value = (Box<str>, Option<usize>);
+    type Value = (Text, Option<usize>);
 
     fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<Self::Value, D::Error> {
         parser.deserialize_str(self)
@@ -326,17 +342,18 @@ impl<'de> DeserializeSeed<'de> for Key<'_, '_> {
 }
 
 impl<'de> Visitor<'de> for Key<'_, '_> {
-    type Value = (Box<str>, Option<usize>);
+    type Value = (Text, Option<usize>);
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a string as a key")
     }
 
     fn visit_str<E: de::Error>(self, key: &str) -> Result<Self::Value, E> {
-        Ok((self.0.keep(key)?, None))
+        Ok((self.0.keep(key, None)?, None))
     }
 
     fn visit_borrowed_str<E: de::Error>(self, key: &'de str) -> Result<Self::Value, E> {
-        Ok((self.0.keep(key)?, self.0.locate(key)))
+        let offset = self.0.locate(key);
+        Ok((self.0.keep(key, offset)?, offset))
     }
 }

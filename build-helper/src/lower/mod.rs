@@ -213,7 +213,7 @@ impl<'d> Lowerer<'d> {
             method: leak(&*operation.method),
             path: leak(operation.path),
             tags: operation.tags.iter().take(16).map(|tag| leak(line(tag, 120))).collect::<Vec<_>>().leak(),
-            risk: choice.risk,
+            risk: choice.risk(),
             deprecated,
             server: server.filter(|server| Some(server) != self.base_url.as_ref()).map_or("", leak),
             segments: inputs.segments.leak(),

@@ -88,12 +88,12 @@ pub(super) fn survey(
                 is_disabled: choice.operation.extension.disabled,
                 name: tool.name,
                 summary: tool.title,
-                risk: choice.operation.risk,
+                risk: choice.operation.risk(),
                 arguments: arguments(input, &lowered),
                 shape: shapes.of(tool, input),
                 server: tool.server,
                 left_out,
-                chosen_risk: choice.risk,
+                chosen_risk: choice.risk(),
             }
         });
     Some(Survey {

@@ -76,7 +76,7 @@ pub(super) fn objection(choice: &Choice<'_, '_>, policy: &Policy) -> Option<Reas
     let seen = recorded.and_then(|seen| Risk::from_word(seen.str_at("risk")?));
     match enabled {
         Some(false) => Some(Reason::Disabled),
-        _ if seen.is_some_and(|seen| operation.risk > seen) => Some(Reason::Riskier(operation.risk)),
+        _ if seen.is_some_and(|seen| operation.risk() > seen) => Some(Reason::Riskier(operation.risk())),
         // An `enabled = true` from before the document disabled it is no choice to overrule that.
         _ if operation.extension.disabled
             && (enabled.is_none() || recorded.is_some_and(|seen| !seen.is_set("disabled"))) =>

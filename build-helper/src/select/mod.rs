@@ -34,10 +34,17 @@ pub(crate) struct Choice<'i, 'd> {
     pub name: String,
     /// What its name would be without the policy.
     pub given_name: String,
-    pub risk: Risk,
+    /// What the policy or `reads` says, in place of the document.
+    stated_risk: Option<Risk>,
     /// Why it is not a tool, if it is not.
     pub left_out: Option<Reason>,
     pub clashes_with: Option<&'i Operation<'d>>,
+}
+
+impl Choice<'_, '_> {
+    pub fn risk(&self) -> Risk {
+        self.stated_risk.unwrap_or_else(|| self.operation.risk())
+    }
 }
 
 pub(crate) fn select<'i, 'd>(
@@ -95,7 +102,7 @@ pub(crate) fn select<'i, 'd>(
                 entry: entries[at],
                 name: chosen[at].clone().unwrap_or_else(|| names[at].tool.clone()),
                 given_name: names[at].tool.clone(),
-                risk: stated.unwrap_or(if reads.matched[at] { Risk::Read } else { operation.risk }),
+                stated_risk: stated.or(reads.matched[at].then_some(Risk::Read)),
                 left_out: None,
                 clashes_with: names[at]
                     .clashes_with
@@ -104,8 +111,8 @@ pub(crate) fn select<'i, 'd>(
             };
             choice.left_out = (exclude.matched[at].then_some(Reason::Excluded))
                 .or((!options.include.is_empty() && !include.matched[at]).then_some(Reason::NotIncluded))
-                .or(listed::objection(&choice, policy))
-                .or((choice.risk > allow).then_some(Reason::Needs(choice.risk)));
+                .or_else(|| listed::objection(&choice, policy))
+                .or_else(|| (choice.risk() > allow).then(|| Reason::Needs(choice.risk())));
             choice
         })
         .collect();

@@ -101,6 +101,8 @@ async fn a_generated_package_holds_every_file_and_overwrites_none() {
     );
     assert_holds(&folder.read("2nd.try/Cargo.toml"), &["name = \"mcp-2nd-try\""]);
     assert_holds(&folder.run("generate api.yaml --out 2nd.try", &[]).await.err, &["not empty"]);
+    folder.write("bad.yaml", &document("paths: {/a: {$ref: '#/nowhere'}}"));
+    assert_holds(&folder.run("generate bad.yaml --out bad", &[]).await.err, &["--> bad.yaml:3"]);
     assert_holds(
         &folder.run("generate 2nd.try/oas-mcp.toml --allow read --prefix p --out again", &[]).await.out,
         &["1 tool."],

@@ -135,7 +135,7 @@ impl<'j> Explainer<'_, 'j> {
         let lacking: Option<BTreeSet<&str>> = candidates.iter().map(|all| only_missing_member(all)).collect();
         match lacking.filter(|names| names.len() > 1) {
             Some(names) => {
-                self.add(place, format_args!("needs one of `{}`", Vec::from_iter(names).join("`, `")))
+                self.add(place, format_args!("needs one of `{}`", Vec::from_iter(names).join("`, `")));
             }
             None if self.nesting == MAX_NESTING => self.add(place, wording::NO_FORM),
             None => {

@@ -1,6 +1,9 @@
 //! `tools/list`.
 
+use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
 
 use oas_mcp_table::Risk;
 use rmcp::ErrorData;
@@ -23,7 +26,7 @@ pub(super) fn is_searched(server: &Server) -> bool {
     *server.0.is_searched.get_or_init(|| match settings.expose {
         Expose::Auto => {
             server.entry_at(settings.max_tools).is_some()
-                || server.entries().map(|entry| tool(server, entry).1).sum::<usize>()
+                || server.entries().map(|entry| prepared(server, entry).bytes).sum::<usize>()
                     > settings.max_tools.max(TOOLS).saturating_mul(BYTES) / TOOLS
         }
         other => other == Expose::Search,
@@ -47,6 +50,7 @@ pub(super) fn page(
     if is_searched(server) {
         page.tools.extend(super::search::tools(server, caller));
     }
+    prepare_in_parallel(server, first..total);
     let mut bytes = 0;
     let entries = server.entries().take(total).enumerate().skip(first);
     for (position, entry) in entries.filter(|(_, entry)| server.0.rules.permit(caller, entry.tool.name)) {
@@ -61,10 +65,35 @@ pub(super) fn page(
     Ok(page.with_ttl_ms(CACHE_MILLISECONDS).with_cache_scope(CacheScope::Private))
 }
 
-/// A tool as it is listed, and about how many bytes that takes.
-pub(crate) fn tool(server: &Server, Entry { api, index, tool }: Entry<'_>) -> (Tool, usize) {
+/// Parsing the schemas is most of the wait for a long list. Each thread takes the next tool that none has.
+fn prepare_in_parallel(server: &Server, positions: Range<usize>) {
+    const TOOLS_PER_THREAD: usize = 200;
+    const MAX_THREADS: usize = 4;
+    let entries = server.entries().take(positions.end).skip(positions.start);
+    let waiting: Vec<Entry<'_>> =
+        entries.filter(|entry| entry.api.prepared[entry.index].listed.get().is_none()).collect();
+    let wanted = (waiting.len() / TOOLS_PER_THREAD).min(MAX_THREADS);
+    if wanted < 2 {
+        return;
+    }
+    let next = AtomicUsize::new(0);
+    let work = || {
+        while let Some(entry) = waiting.get(next.fetch_add(1, Ordering::Relaxed)) {
+            prepared(server, *entry);
+        }
+    };
+    thread::scope(|scope| {
+        for _ in 1..wanted.min(thread::available_parallelism().map_or(1, usize::from)) {
+            // If no thread can be had, this one does it all.
+            _ = thread::Builder::new().spawn_scoped(scope, work);
+        }
+        work();
+    });
+}
+
+fn prepared<'s>(server: &Server, Entry { api, index, tool }: Entry<'s>) -> &'s Listed {
     const FRAME_BYTES: usize = 150;
-    let Listed { input, output, bytes } = &**api.prepared[index].listed.get_or_init(|| {
+    api.prepared[index].listed.get_or_init(|| {
         let (mut input, size) =
             schema::listed(&api.library, tool, &api.filled_arguments(tool), server.0.settings.schemas);
         let texts = [tool.name, tool.title, tool.description, tool.output_schema].map(str::len);
@@ -79,7 +108,12 @@ pub(crate) fn tool(server: &Server, Entry { api, index, tool }: Entry<'_>) -> (T
                 .and_then(|text| serde_json::from_str(text).ok())
                 .map(Arc::new),
         })
-    });
+    })
+}
+
+/// A tool as it is listed, and about how many bytes that takes.
+pub(crate) fn tool(server: &Server, entry: Entry<'_>) -> (Tool, usize) {
+    let (Listed { input, output, bytes }, tool) = (prepared(server, entry), entry.tool);
     let mut listed =
         Tool::new(tool.name, tool.description, Arc::clone(input)).with_annotations(annotations(tool));
     listed.title = Some(tool.title).filter(|title| !title.is_empty()).map(String::from);

@@ -122,8 +122,12 @@ impl<'l> Lister<'l> {
     }
 
     fn in_full(&mut self, schema: &'l Value, depth: usize, nesting: usize) -> Option<Object> {
-        let mut out = Object::new();
-        for (key, value) in schema.as_object()? {
+        let keywords = schema.as_object()?;
+        if subschemas(schema).next().is_none() && keywords.keys().all(|key| key != "$ref") {
+            return Some(keywords.clone());
+        }
+        let mut out = Object::with_capacity(keywords.len());
+        for (key, value) in keywords {
             let mut inner = |value: &'l Value| self.write(value, depth_under(key, depth), nesting + 1);
             let written = match value {
                 Value::Object(_) if SINGLE.contains(&&**key) => inner(value)?,
