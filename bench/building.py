@@ -160,4 +160,4 @@ def measure() -> Figures:
         quick[f"builder {name}"] = partial(edit, by_builder(f"built-{name}", document, False))
     copied = {f"{copies}x": edited(f"times-{copies}", by_macro(repeated(copies))) for copies in (1, 10)}
     whole = {"all": edited("all", by_macro(GITHUB)), "serde": edited("derives", with_serde())}
-    return in_turns(9, quick) | in_turns(3, copied) | in_turns(1, whole) | smallest()
+    return in_turns(15, quick) | in_turns(3, copied) | in_turns(1, whole) | smallest()
