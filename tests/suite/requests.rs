@@ -255,3 +255,70 @@ async fn a_field_that_is_labelled_xml_never_holds_json() {
         }
     }
 }
+
+#[tokio::test]
+async fn only_the_structures_of_an_xml_field_become_strings() {
+    const FORM: &str = "application/x-www-form-urlencoded";
+    const PARTS: &str = "multipart/form-data";
+    let (object, xml) = (json!({"type": "object"}), json!({"contentType": "application/xml"}));
+    let list = json!({"type": "array", "items": object, "minItems": 1, "maxItems": 2});
+    let encoded = |schema: &Value, encoding: Value| json!({"schema": {"properties": {"f": schema}}, "encoding": {"f": encoding}});
+    let field = |schema: Value| encoded(&schema, xml.clone());
+    let (part, items) = ("application/xml\r\n\r\n<a/>\r\n", json!({"type": "array", "items": object}));
+    let api = Upstream::ok().await;
+    for (media_type, content, body, wanted) in [
+        (PARTS, field(json!({"anyOf": [list, {"type": "null"}]})), json!({"f": ["<a/>"]}), Ok(part)),
+        (PARTS, field(json!({"oneOf": [object, list]})), json!({"f": ["<a/>", "<b/>"]}), Ok(part)),
+        (PARTS, field(json!({"type": "array", "items": list})), json!({"f": ["<a/>"]}), Ok(part)),
+        (PARTS, field(list.clone()), json!({"f": []}), Err("`body.f` must have at least 1 item")),
+        (PARTS, field(list.clone()), json!({"f": ["a", "b", "c"]}), Err("must have at most 2 items")),
+        (
+            PARTS,
+            field(json!({"oneOf": [{"type": "string", "format": "binary"}, object]})),
+            json!({"f": {"text": "<a/>", "filename": "a.xml"}}),
+            Ok("filename=\"a.xml\""),
+        ),
+        (
+            PARTS,
+            encoded(&object, json!({"contentType": "application/*+xml"})),
+            json!({"f": "<a/>"}),
+            Ok(part),
+        ),
+        (
+            PARTS,
+            json!({"schema": {"additionalProperties": object}, "encoding": {"f": xml}}),
+            json!({"f": "<a/>", "g": {}}),
+            Ok(part),
+        ),
+        (FORM, field(json!({"type": ["object", "null"]})), json!({"f": null}), Ok("f=")),
+        (
+            FORM,
+            encoded(&object, json!({"contentType": "text/xml", "style": "deepObject", "explode": true})),
+            json!({"f": {"n": 1}}),
+            Ok("f%5Bn%5D=1"),
+        ),
+        ("multipart/mixed", json!({"schema": items, "itemEncoding": xml}), json!(["<a/>"]), Ok(part)),
+        ("multipart/mixed", json!({"schema": items, "prefixEncoding": [xml]}), json!(["<a/>", {}]), Ok(part)),
+        (
+            "multipart/mixed",
+            json!({"schema": {"type": "array"}, "itemEncoding": xml}),
+            json!(["<a/>", {"n": 1}]),
+            Err("`body[1]` is sent as XML"),
+        ),
+    ] {
+        let operation = json!({"operationId": "op", "requestBody": {"content": {media_type: content}}});
+        let server = server(&api, &format!("/x: {{post: {operation}}}"));
+        match wanted {
+            Ok(sent) => {
+                call(&server, "op", json!({"body": body})).await.unwrap();
+                assert_holds(api.last().text(), &[sent]);
+            }
+            Err(fault) => assert_holds(&refusal(&server, "op", json!({"body": body})).await, &[fault]),
+        }
+    }
+
+    let parameter = json!({"name": "q", "in": "querystring", "content": {FORM: field(object.clone())}});
+    let server = server(&api, &format!("/x: {{get: {{operationId: op, parameters: [{parameter}]}}}}"));
+    call(&server, "op", json!({"q": {"f": "<a/>"}})).await.unwrap();
+    assert_eq!(api.targets().last().unwrap(), "/x?f=%3Ca%2F%3E");
+}

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use oas_mcp_table::{Body, BodyFormat, Field};
 use serde_json::{Map, Value, json};
 
-use super::{Lowerer, described, leak};
+use super::{Lowerer, described, leak, xml};
 use crate::diagnostic::Report;
 use crate::load::{Document, Node};
 use crate::resolve::{Content, Family, FieldEncoding, MediaType, RequestBody, Shape};
@@ -45,7 +45,7 @@ impl<'d> Lowerer<'d> {
         let description = description.map(str::to_owned);
         let mut files = BTreeSet::new();
         if matches!(format, BodyFormat::Form | BodyFormat::Multipart) {
-            schema = with_xml_as_text(&schema, &content.fields, definitions);
+            schema = xml::as_strings(&schema, &content.fields, definitions);
         }
         let view = View::of(&schema, definitions);
         match format {
@@ -148,10 +148,11 @@ fn is_vendor_text(media_type: &MediaType) -> bool {
 pub(super) fn fields(encodings: &[FieldEncoding], files: &[String]) -> &'static [Field] {
     let encoded = encodings.iter().map(|FieldEncoding { name, encoding, content_type }| {
         let file = files.contains(name);
-        let content_type = content_type
-            .as_ref()
-            .filter(|media| !media.is_wildcard())
-            .map_or("", |media| leak(media.as_str()));
+        let content_type = match content_type {
+            Some(media) if !media.is_wildcard() => leak(media.as_str()),
+            Some(media) if xml::is_xml(media) => "application/xml",
+            _ => "",
+        };
         Field { name: leak(&**name), encoding: encoding.filter(|_| !file), content_type, file }
     });
     let plain = files.iter().filter(|name| encodings.iter().all(|encoding| encoding.name != **name));
@@ -159,28 +160,6 @@ pub(super) fn fields(encodings: &[FieldEncoding], files: &[String]) -> &'static 
         .chain(plain.map(|name| Field { name: leak(&**name), file: true, ..Field::DEFAULT }))
         .collect::<Vec<_>>()
         .leak()
-}
-
-/// Nothing is serialised as XML, so the caller writes a field that is sent as XML, as it would a whole body.
-fn with_xml_as_text(schema: &Value, encodings: &[FieldEncoding], definitions: &Definitions) -> Value {
-    let in_xml = encodings
-        .iter()
-        .filter(|field| field.content_type.as_ref().is_some_and(|media| media.essence().ends_with("xml")));
-    in_xml.fold(schema.clone(), |schema, FieldEncoding { name, .. }| {
-        rewritten(&schema, definitions, &mut |keywords| {
-            let Some(field) = keywords.get_mut("properties").and_then(|all| all.get_mut(name)) else {
-                return;
-            };
-            let view = View::of(field, definitions);
-            let item = view.first("items").map(|items| View::of(items, definitions));
-            if item.as_ref().unwrap_or(&view).may_be(Kind::Object) {
-                let text = json!({"type": "string", "format": "xml"});
-                let mut written = if item.is_some() { json!({"type": "array", "items": text}) } else { text };
-                described(&mut written, view.text("description"));
-                *field = written;
-            }
-        })
-    })
 }
 
 /// Rewrites a multipart body's schema so that its binary parts are files.
@@ -244,15 +223,7 @@ impl Files<'_> {
                 .filter(|_| may_be_list)
                 .map(|items| (items, self.as_file(items, may_be_bytes, false)));
             match items {
-                Some((before, after)) if *before != after => {
-                    let mut list = json!({"type": "array", "items": after});
-                    for (key, bound) in
-                        ["minItems", "maxItems"].into_iter().filter_map(|key| Some((key, view.first(key)?)))
-                    {
-                        list[key] = bound.clone();
-                    }
-                    list
-                }
+                Some((before, after)) if *before != after => list_like(&view, &after),
                 _ if branches != view.branches() => json!({"anyOf": branches}),
                 _ => return schema.clone(),
             }
@@ -260,6 +231,15 @@ impl Files<'_> {
         described(&mut file, view.text("description"));
         file
     }
+}
+
+/// A list of other items, with the same bounds.
+pub(super) fn list_like(list: &View<'_>, items: &Value) -> Value {
+    let mut like = json!({"type": "array", "items": items});
+    for (key, bound) in ["minItems", "maxItems"].into_iter().filter_map(|key| Some((key, list.first(key)?))) {
+        like[key] = bound.clone();
+    }
+    like
 }
 
 /// A copy in which `change` has seen every schema that applies to the value itself. A definition that it

@@ -122,6 +122,9 @@ impl<'d> Lowerer<'d> {
 
         let mut schema =
             parameter.schema.map_or_else(|| json!({}), |schema| self.schemas.lower(schema, report));
+        if let Some(content) = &parameter.content {
+            schema = super::xml::as_strings(&schema, &content.fields, &self.schemas.definitions);
+        }
         described(&mut schema, source.str_at("description"));
         if source.get("deprecated").and_then(Node::truth) == Some(true) {
             schema["deprecated"] = true.into();

@@ -8,6 +8,7 @@ mod output;
 mod path;
 mod raw;
 mod withhold;
+mod xml;
 
 use std::collections::HashSet;
 

@@ -40,7 +40,9 @@ fn parts(fields: &[Field], value: &Value) -> Result<Vec<Part>, Failure> {
         return items
             .iter()
             .enumerate()
-            .map(|(index, item)| part(None, field(fields, &index.to_string()), item))
+            .map(|(index, item)| {
+                part(None, field(fields, &index.to_string()), item, &format!("body[{index}]"))
+            })
             .collect();
     }
     let mut parts = Vec::new();
@@ -58,7 +60,7 @@ fn parts(fields: &[Field], value: &Value) -> Result<Vec<Part>, Failure> {
             parts.extend(style::pairs(name, value, encoding, Escape::None).into_iter().map(plain));
         } else {
             for item in each(value) {
-                parts.push(part(Some(name), field, item)?);
+                parts.push(part(Some(name), field, item, &format!("body.{name}"))?);
             }
         }
     }
@@ -67,12 +69,10 @@ fn parts(fields: &[Field], value: &Value) -> Result<Vec<Part>, Failure> {
     Ok(parts)
 }
 
-fn part(name: Option<&String>, field: &Field, value: &Value) -> Result<Part, Failure> {
+fn part(name: Option<&String>, field: &Field, value: &Value, argument: &str) -> Result<Part, Failure> {
     let declared =
         |default: &str| if field.content_type.is_empty() { default } else { field.content_type }.to_owned();
-    let refused = |fault: &str| {
-        Failure::argument(&name.map_or_else(|| "body".to_owned(), |name| format!("body.{name}")), fault)
-    };
+    let refused = |fault: &str| Failure::argument(argument, fault);
     if field.file && is_file(value) {
         let file = read_file(value).map_err(refused)?;
         let content_type = file.content_type.unwrap_or_else(|| declared("application/octet-stream"));
