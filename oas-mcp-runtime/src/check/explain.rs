@@ -132,19 +132,17 @@ impl<'j> Explainer<'_, 'j> {
         let Some(likeliest) = likeliest else {
             return self.add(place, wording::of_value(self.judge, of.rule, of.value));
         };
-        let lacking: Option<BTreeSet<&str>> = candidates.iter().map(|all| only_missing_member(all)).collect();
-        match lacking.filter(|names| names.len() > 1) {
-            Some(names) => {
-                self.add(place, format_args!("needs one of `{}`", Vec::from_iter(names).join("`, `")));
+        let mut names = BTreeSet::new();
+        if lack_only_a_member(self.judge, &candidates, &mut names, &mut HashSet::new()) && names.len() > 1 {
+            self.add(place, format_args!("needs one of `{}`", Vec::from_iter(names).join("`, `")));
+        } else if self.nesting == MAX_NESTING {
+            self.add(place, wording::NO_FORM);
+        } else {
+            self.nesting += 1;
+            for inner in likeliest {
+                self.descend(inner, &inner.path, of.value, guide, place);
             }
-            None if self.nesting == MAX_NESTING => self.add(place, wording::NO_FORM),
-            None => {
-                self.nesting += 1;
-                for inner in likeliest {
-                    self.descend(inner, &inner.path, of.value, guide, place);
-                }
-                self.nesting -= 1;
-            }
+            self.nesting -= 1;
         }
     }
 
@@ -175,9 +173,27 @@ fn rules_out<'j>(judge: &Judge<'j>, breach: &Breach<'j>) -> bool {
         }
 }
 
-fn only_missing_member<'j>(breaches: &[Breach<'j>]) -> Option<&'j str> {
-    match breaches {
-        [Breach { rule: Rule::Required { .. }, path, name, .. }] if path.is_empty() => *name,
-        _ => None,
-    }
+/// Whether one more member would mend each of these branches. Those members join `names`.
+fn lack_only_a_member<'j>(
+    judge: &Judge<'j>,
+    branches: &[Vec<Breach<'j>>],
+    names: &mut BTreeSet<&'j str>,
+    seen: &mut HashSet<*const Rule>,
+) -> bool {
+    branches.iter().all(|breaches| match &breaches[..] {
+        [Breach { rule: Rule::Required { .. }, path, name: Some(name), .. }] if path.is_empty() => {
+            names.insert(name);
+            true
+        }
+        [Breach { rule: rule @ Rule::AnyOf(inner), path, value, .. }] if path.is_empty() => {
+            !seen.insert(*rule)
+                || lack_only_a_member(
+                    judge,
+                    &candidates(judge, inner, value).collect::<Vec<_>>(),
+                    names,
+                    seen,
+                )
+        }
+        _ => false,
+    })
 }

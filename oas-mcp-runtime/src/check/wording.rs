@@ -53,8 +53,11 @@ pub(super) fn of_member(judge: &Judge<'_>, rule: &Rule, name: &str, guide: &Guid
         Rule::Names(schema) => {
             let (name, judge) = (Value::from(name), Judge::new(judge.rules));
             let breaches = judge.breaches(*schema, &name);
-            let wanted = breaches.first().map(|breach| of_value(&judge, breach.rule, &name));
-            format!("has a name that {}", wanted.as_deref().unwrap_or(NO_FORM))
+            match breaches.first().map(|breach| breach.rule) {
+                Some(never @ Rule::Never) => of_value(&judge, never, &name),
+                Some(rule) => format!("has a name that {}", of_value(&judge, rule, &name)),
+                None => format!("has a name that {NO_FORM}"),
+            }
         }
         _ if guide.property_names().any(|known| known == name) => {
             "belongs to a form of its object that does not fit; check its value, and what must come with it"
