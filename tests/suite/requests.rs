@@ -322,3 +322,15 @@ async fn only_the_structures_of_an_xml_field_become_strings() {
     call(&server, "op", json!({"q": {"f": "<a/>"}})).await.unwrap();
     assert_eq!(api.targets().last().unwrap(), "/x?f=%3Ca%2F%3E");
 }
+
+#[tokio::test]
+async fn a_part_that_is_declared_again_without_a_type_keeps_its_type() {
+    let api = Upstream::ok().await;
+    let typed = "{properties: {tags: {type: array, items: {type: string}}}}";
+    let schema = format!("{{allOf: [{typed}, {{properties: {{tags: {{maxItems: 1}}}}}}]}}");
+    let body = format!("{{content: {{multipart/form-data: {{schema: {schema}}}}}}}");
+    let server = server(&api, &format!("/x: {{post: {{operationId: op, requestBody: {body}}}}}"));
+    call(&server, "op", json!({"body": {"tags": ["a"]}})).await.unwrap();
+    assert_holds(api.last().text(), &["name=\"tags\"\r\n\r\na\r\n"]);
+    assert_holds(&refusal(&server, "op", json!({"body": {"tags": ["a", "b"]}})).await, &["at most 1 item"]);
+}

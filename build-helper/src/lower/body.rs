@@ -49,14 +49,16 @@ impl<'d> Lowerer<'d> {
         }
         let view = View::of(&schema, definitions);
         match format {
-            BodyFormat::Form | BodyFormat::Multipart
-                if view.kinds().is_empty() && view.branches().is_empty() =>
-            {
+            BodyFormat::Form | BodyFormat::Multipart if is_untyped(&view) => {
                 schema["type"] = "object".into();
             }
             BodyFormat::Json | BodyFormat::Form => {}
             BodyFormat::Multipart => {
-                schema = Files { definitions, encodings: &content.fields, found: &mut files }.within(&schema);
+                let mut typed = view.properties();
+                typed.retain(|(_, declarations)| !is_untyped(&View::of_all(declarations, definitions)));
+                let typed = typed.into_iter().map(|(name, _)| name).collect();
+                schema = Files { definitions, encodings: &content.fields, typed, found: &mut files }
+                    .within(&schema);
             }
             BodyFormat::Text if is_scalar(&view) && !view.is_binary() => {}
             BodyFormat::Text => schema = json!({"type": "string", "contentMediaType": media_type.essence()}),
@@ -87,6 +89,10 @@ impl<'d> Lowerer<'d> {
             }
         }
     }
+}
+
+fn is_untyped(view: &View<'_>) -> bool {
+    view.kinds().is_empty() && view.branches().is_empty()
 }
 
 fn is_scalar(view: &View<'_>) -> bool {
@@ -166,6 +172,8 @@ pub(super) fn fields(encodings: &[FieldEncoding], files: &[String]) -> &'static 
 struct Files<'f> {
     definitions: &'f Definitions,
     encodings: &'f [FieldEncoding],
+    /// Fields that some declaration gives a type. Another that gives none only adds to it.
+    typed: BTreeSet<&'f str>,
     found: &'f mut BTreeSet<String>,
 }
 
@@ -200,7 +208,8 @@ impl Files<'_> {
             .iter()
             .find(|encoding| encoding.name == name)
             .and_then(|e| e.content_type.as_ref());
-        let may_be_bytes = declared.is_none_or(|media| media.family() != Family::Json);
+        let only_adds = self.typed.contains(name) && is_untyped(&View::of(schema, self.definitions));
+        let may_be_bytes = !only_adds && declared.is_none_or(|media| media.family() != Family::Json);
         let with_files = self.as_file(schema, may_be_bytes, true);
         if with_files != *schema {
             self.found.insert(name.to_owned());
@@ -212,7 +221,7 @@ impl Files<'_> {
         let view = View::of(schema, self.definitions);
         let mut file = if view.is_binary() {
             file_reference()
-        } else if may_be_bytes && view.kinds().is_empty() && view.branches().is_empty() {
+        } else if may_be_bytes && is_untyped(&view) {
             // In 3.1 a part with no type is raw bytes, but authors also leave the type out by mistake.
             json!({"anyOf": [file_reference(), {"type": ["string", "number", "boolean", "object"]}]})
         } else {
