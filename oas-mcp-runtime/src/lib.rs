@@ -49,6 +49,7 @@ mod extras;
 mod hooks;
 #[cfg(feature = "oauth")]
 mod issuer;
+mod json;
 mod mcp;
 mod reach;
 mod record;

@@ -180,25 +180,7 @@ struct Files<'f> {
 impl Files<'_> {
     fn within(&mut self, schema: &Value) -> Value {
         rewritten(schema, self.definitions, &mut |keywords| {
-            for (name, property) in
-                keywords.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten()
-            {
-                self.part(name, property);
-            }
-            for (index, item) in keywords
-                .get_mut("prefixItems")
-                .and_then(Value::as_array_mut)
-                .into_iter()
-                .flatten()
-                .enumerate()
-            {
-                self.part(&index.to_string(), item);
-            }
-            for key in ["items", "additionalProperties"] {
-                if let Some(rest) = keywords.get_mut(key).filter(|rest| rest.is_object()) {
-                    self.part("*", rest);
-                }
-            }
+            each_part(keywords, |name, part, _| self.part(name, part));
         })
     }
 
@@ -239,6 +221,23 @@ impl Files<'_> {
         };
         described(&mut file, view.text("description"));
         file
+    }
+}
+
+/// Visits the schema of each part with the name of its encoding, and whether it is a member rather than an item.
+pub(super) fn each_part(keywords: &mut Map<String, Value>, mut visit: impl FnMut(&str, &mut Value, bool)) {
+    for (name, member) in keywords.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten()
+    {
+        visit(name, member, true);
+    }
+    let first_items = keywords.get_mut("prefixItems").and_then(Value::as_array_mut);
+    for (index, item) in first_items.into_iter().flatten().enumerate() {
+        visit(&index.to_string(), item, false);
+    }
+    for (key, is_member) in [("items", false), ("additionalProperties", true)] {
+        if let Some(rest) = keywords.get_mut(key).filter(|rest| rest.is_object()) {
+            visit("*", rest, is_member);
+        }
     }
 }
 

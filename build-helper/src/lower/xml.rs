@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::body::{list_like, rewritten};
+use super::body::{each_part, list_like, rewritten};
 use super::described;
 use crate::resolve::{FieldEncoding, MediaType};
 use crate::schema::{Definitions, Kind, View};
@@ -20,27 +20,13 @@ pub(super) fn as_strings(schema: &Value, encodings: &[FieldEncoding], definition
     if !encodings.iter().any(in_xml) {
         return schema.clone();
     }
-    let rewrite = |name: &str, part: &mut Value, may_be_list: bool| {
-        if named(name).or_else(|| named("*")).is_some_and(in_xml) {
-            *part = as_string(part, definitions, may_be_list);
-        }
-    };
     rewritten(schema, definitions, &mut |keywords| {
         single_out(keywords, encodings);
-        for (name, field) in
-            keywords.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten()
-        {
-            rewrite(name, field, true);
-        }
-        let first_items = keywords.get_mut("prefixItems").and_then(Value::as_array_mut);
-        for (index, item) in first_items.into_iter().flatten().enumerate() {
-            rewrite(&index.to_string(), item, false);
-        }
-        for (key, may_be_list) in [("additionalProperties", true), ("items", false)] {
-            if let Some(rest) = keywords.get_mut(key) {
-                rewrite("*", rest, may_be_list);
+        each_part(keywords, |name, part, is_member| {
+            if named(name).or_else(|| named("*")).is_some_and(in_xml) {
+                *part = as_string(part, definitions, is_member);
             }
-        }
+        });
     })
 }
 

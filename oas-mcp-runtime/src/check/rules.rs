@@ -9,6 +9,7 @@ use regex::Regex;
 use serde_json::{Number, Value};
 
 use super::exact;
+use crate::json::one_or_many;
 use crate::typed::Object;
 
 const TYPES: [&str; 7] = ["string", "integer", "number", "boolean", "object", "array", "null"];
@@ -324,8 +325,7 @@ fn count(value: &Value) -> Result<usize, String> {
 
 /// Reads one value, or a list of them.
 fn each<T>(value: &Value, reading: impl Fn(&Value) -> Option<T>) -> Result<Vec<T>, String> {
-    let list = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    list.iter().map(|item| read(item, &reading)).collect()
+    one_or_many(value).iter().map(|item| read(item, &reading)).collect()
 }
 
 fn names(list: &Value) -> Result<Vec<String>, String> {

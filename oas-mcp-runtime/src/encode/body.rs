@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::style::{self, Escape};
 use super::{multipart, read_file};
 use crate::Failure;
+use crate::json::one_or_many;
 
 pub(super) fn body(plan: &Body, value: &Value) -> Result<(String, Vec<u8>), Failure> {
     let bytes = match plan.format {
@@ -40,7 +41,8 @@ pub(super) fn form(fields: &[Field], value: &Value, argument: &str) -> Result<St
         match field.encoding {
             Some(encoding) if !value.is_null() => members.extend(style::members(name, value, encoding)),
             _ => {
-                for item in each(value) {
+                // A field's content type describes each item of a list, and each is sent under the field's name.
+                for item in one_or_many(value) {
                     let text = content(field, item)
                         .map_err(|fault| Failure::argument(&format!("{argument}.{name}"), fault))?;
                     members.push(format!(
@@ -58,11 +60,6 @@ pub(super) fn form(fields: &[Field], value: &Value, argument: &str) -> Result<St
 pub(crate) fn field<'f>(fields: &'f [Field], name: &str) -> &'f Field {
     let named = |name: &str| fields.iter().find(|field| field.name == name);
     named(name).or_else(|| named("*")).unwrap_or(&Field::DEFAULT)
-}
-
-/// A field's content type describes each item of a list, and each is sent under the field's name.
-pub(super) fn each(value: &Value) -> &[Value] {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
 /// JSON if the field's content type or the value's shape calls for it. A form's only null is the empty text.

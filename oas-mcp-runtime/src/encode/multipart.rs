@@ -3,10 +3,11 @@
 use oas_mcp_table::{Body, Field};
 use serde_json::Value;
 
-use super::body::{content, each, field};
+use super::body::{content, field};
 use super::file::{is_file, read_file};
 use super::style::{self, Escape};
 use crate::Failure;
+use crate::json::one_or_many;
 
 #[derive(Default)]
 struct Part {
@@ -59,8 +60,9 @@ fn parts(fields: &[Field], value: &Value) -> Result<Vec<Part>, Failure> {
             };
             parts.extend(style::pairs(name, value, encoding, Escape::None).into_iter().map(plain));
         } else {
-            for item in each(value) {
-                parts.push(part(Some(name), field, item, &format!("body.{name}"))?);
+            let argument = format!("body.{name}");
+            for item in one_or_many(value) {
+                parts.push(part(Some(name), field, item, &argument)?);
             }
         }
     }

@@ -15,6 +15,7 @@ use url::Url;
 
 use crate::Error;
 use crate::caller::Identity;
+use crate::json::one_or_many;
 use crate::send::Upstream;
 use crate::settings::ServerSettings;
 use crate::typed::Object;
@@ -182,7 +183,6 @@ impl Issuer {
 }
 
 fn texts(value: Option<&Value>) -> Vec<String> {
-    let items =
-        value.map_or(&[][..], |value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+    let items = value.map(one_or_many).unwrap_or_default();
     items.iter().filter_map(Value::as_str).map(String::from).collect()
 }

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::{LISTS, Library, MAPS, SINGLE, plain, root, subschemas};
 use crate::Schemas;
+use crate::json::one_or_many;
 use crate::text::abridged;
 use crate::typed::Object;
 
@@ -200,14 +201,7 @@ impl<'l> Lister<'l> {
     /// The types that a value may have, if the schema says.
     fn types(&self, schema: &'l Value) -> Option<Vec<&'l str>> {
         if let Some(stated) = schema.get("type") {
-            return Some(
-                stated
-                    .as_array()
-                    .map_or(std::slice::from_ref(stated), Vec::as_slice)
-                    .iter()
-                    .filter_map(Value::as_str)
-                    .collect(),
-            );
+            return Some(one_or_many(stated).iter().filter_map(Value::as_str).collect());
         }
         let members = |keyword: &str| schema.get(keyword).and_then(Value::as_array);
         let target = self.library.target(schema).map(|(_, target)| target);
