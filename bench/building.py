@@ -1,11 +1,9 @@
-"""Build time, in Cargo's default profile: what each edit costs, and what the smallest program does."""
+"""Build time, in Cargo's default profile: what each edit costs."""
 
 import json
 import re
 import statistics
 import sys
-import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -147,24 +145,6 @@ def repeated(copies: int) -> Path:
     return WORK / f"repeated-{copies}.json"
 
 
-def smallest() -> Figures:
-    """A stdio server of Petstore with no TLS, built from nothing."""
-    folder = package(
-        "smallest", {"src/main.rs": by_macro(PETSTORE)}, ', default-features = false, features = ["macros", "cli"]'
-    )
-    crates = set(
-        run("cargo", "tree", "--prefix", "none", "--edges", "normal,build", cwd=folder)
-        .stdout.replace(" (*)", "")
-        .splitlines()
-    )
-    with tempfile.TemporaryDirectory() as target:
-        began = time.perf_counter()
-        run("cargo", "build", "--target-dir", target, cwd=folder)
-        clean = time.perf_counter() - began
-    run("cargo", "build", "--release", *TARGET, cwd=folder)
-    return {"clean": clean, "crates": len(crates) - 1, "size": (ROOT / "target/release/smallest").stat().st_size / 1e6}
-
-
 def measure() -> Figures:
     as_yaml, issues = WORK / "github.yaml", 'include = ["tag:issues"]'
     write(as_yaml, yaml.dump(json.loads(GITHUB.read_text()), Dumper=yaml.CSafeDumper, sort_keys=False))
@@ -177,4 +157,4 @@ def measure() -> Figures:
     copied = {f"{copies}x": edited(f"times-{copies}", by_macro(repeated(copies))) for copies in (1, 10)}
     whole = {"all": edited("all", by_macro(GITHUB)), "serde": edited("derives", with_serde())}
     oxide = {"oxide": edited("oxide", by_macro(OXIDE)), "progenitor": by_progenitor()}
-    return in_turns(15, quick) | in_turns(3, copied) | in_turns(3, oxide) | in_turns(1, whole) | smallest()
+    return in_turns(15, quick) | in_turns(3, copied) | in_turns(3, oxide) | in_turns(1, whole)

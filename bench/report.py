@@ -4,6 +4,8 @@ import json
 import sys
 
 import building
+import clean
+import commands
 import scripting
 import serving
 from load import IN_FLIGHT, Figures
@@ -57,9 +59,10 @@ def report_serving(figures: dict[str, Figures]) -> None:
     ours = figures["oas-mcp"]
 
     if peer := figures.get("oas2mcp"):
-        header("Times better than oas2mcp, over pipes", "Compiled program", "`oas-mcp serve`")
+        ways = ["oas-mcp", "oas-mcp serve", "oas-mcp serve, first start"]
+        header("Times better than oas2mcp, over pipes", *ways)
         for name, key, peers_key in BESIDE_OAS2MCP:
-            row(name, *(shown(peer[peers_key] / own[key]) for own in (ours, figures["oas-mcp serve"])))
+            row(name, *(shown(peer[peers_key] / figures[way][key]) for way in ways))
 
     header("A large reply", "Time, ms", "Added memory, MB")
     for how in ("cut", "picked"):
@@ -84,11 +87,6 @@ def report_building(took: Figures) -> None:
     compare("Ten times a document, the macro's share of time", took["10x"] - none, took["1x"] - none, "s")
     name = "Ten times a document, the macro's share of memory"
     compare(name, took["10x memory"] - base, took["1x memory"] - base, "MiB")
-    print(
-        f"\nThe smallest stdio program: {took['crates']:.0f} crates, a clean debug build of {took['clean']:.0f} s,",
-        end=" ",
-    )
-    print(f"and a release binary of {took['size']:.1f} MB.")
 
 
 def report_scripting(took: Figures) -> None:
@@ -100,18 +98,32 @@ def report_scripting(took: Figures) -> None:
     print(f"\nThe round trip of an empty script takes {shown(took['empty'])} ms.")
 
 
+def report_commands(documents: dict[str, Figures], paging: Figures) -> None:
+    header("Milliseconds", *documents)
+    for name in next(iter(documents.values())):
+        row(name, *(shown(own[name]) for own in documents.values()))
+    print(f"\n{commands.PAGES} pages take {shown(paging['gathered'])} ms in one call,", end=" ")
+    print(f"and {shown(paging['by hand'])} ms in a call each.")
+
+
+def report_clean_builds(builds: dict[str, Figures]) -> None:
+    header("A clean debug build", "Crates", "CPU, s")
+    for name, own in builds.items():
+        row(name, f"{own['crates']:.0f}", shown(own["cpu"]))
+
+
 def chart(figures: dict[str, Figures]) -> str:
     """A panel of bars for each of three measures, on linear scales."""
     parts, top = [], 8
-    for key in ("start petstore pipes", "start listed pipes", "cpu http"):
+    for key in ("start petstore pipes", "start listed pipes", "cpu pipes"):
         values = {name: own[key] for name, own in figures.items() if key in own}
         parts.append(f'<text x="12" y="{top + 20}" font-weight="bold">{ROWS[key]}</text>')
         for line, (name, value) in enumerate(values.items()):
-            y, width = top + 30 + 22 * line, max(2, 440 * value / max(values.values()))
-            parts.append(f'<text x="120" y="{y + 13}" text-anchor="end">{name}</text>')
+            y, width = top + 30 + 22 * line, max(2, 390 * value / max(values.values()))
+            parts.append(f'<text x="180" y="{y + 13}" text-anchor="end">{name}</text>')
             colour = "#2457c5" if name.startswith("oas-mcp") else "#a5adba"
-            parts.append(f'<rect x="128" y="{y}" width="{width:.0f}" height="16" fill="{colour}"/>')
-            parts.append(f'<text x="{134 + width:.0f}" y="{y + 13}">{shown(value)}</text>')
+            parts.append(f'<rect x="188" y="{y}" width="{width:.0f}" height="16" fill="{colour}"/>')
+            parts.append(f'<text x="{194 + width:.0f}" y="{y + 13}">{shown(value)}</text>')
         top += 40 + 22 * len(values)
     opening = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 640 {top}" width="640"'
     opening += ' font-family="sans-serif" font-size="13">'
@@ -126,5 +138,9 @@ if __name__ == "__main__":
             report_serving(served)
         elif part == "scripting":
             report_scripting(scripting.measure())
+        elif part == "commands":
+            report_commands(*commands.measure())
+        elif part == "clean":
+            report_clean_builds(clean.measure())
         else:
             report_building(building.measure())

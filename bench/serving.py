@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import tempfile
@@ -20,6 +21,7 @@ from support import ROOT, Json, Stdio, expect, free_port, listening, nginx, run,
 
 ROUNDS, STARTS, QUICK_STARTS = 5, 15, 40
 RELEASE, PEERS = ROOT / "target/release", WORK / "peers"
+EMPTY_CACHE = WORK / "empty-cache"
 PET = {"id": 7, "name": "Biscuit", "photoUrls": [f"https://img.example/pets/7/{n}.jpg" for n in range(28)]}
 CHANNELS = (("pipes", False), ("sockets", True))
 Samples = Iterator[tuple[str, float]]
@@ -39,10 +41,19 @@ class Server:
     searched: list[object] = field(default_factory=list)
     # Whether it starts within a few milliseconds.
     is_quick: bool = False
+    # Whether each start finds the cache of compiled tables empty.
+    is_cold: bool = False
+
+    def spawn(self, command: list[object], sockets: bool) -> Stdio:
+        if not self.is_cold:
+            return Stdio(command, sockets=sockets)
+        shutil.rmtree(EMPTY_CACHE, ignore_errors=True)
+        return Stdio(command, {"OAS_MCP_CACHE_DIR": str(EMPTY_CACHE)}, sockets)
 
 
 def build() -> None:
-    programs = {"src/bin/petstore.rs": by_macro(PETSTORE), "src/bin/github.rs": by_macro(GITHUB)}
+    # Rust types that no code uses change nothing in a binary, and GitHub's would only slow its build.
+    programs = {"src/bin/petstore.rs": by_macro(PETSTORE), "src/bin/github.rs": by_macro(GITHUB, "types = false")}
     release = ["cargo", "build", "--release", "--target-dir", ROOT / "target"]
     run(*release, cwd=package("served", programs))
     with_http = {path.replace(".rs", "-http.rs"): text for path, text in programs.items()}
@@ -67,13 +78,17 @@ def quick_servers(url: str) -> list[Server]:
             searched=[RELEASE / "github", *address],
             is_quick=True,
         ),
-        Server(
-            "oas-mcp serve",
-            [*command, PETSTORE],
-            [*command, GITHUB, *listed],
-            [],
-            searched=[*command, GITHUB],
-            is_quick=True,
+        *(
+            Server(
+                name,
+                [*command, PETSTORE],
+                [*command, GITHUB, *listed],
+                [] if is_cold else [*command, PETSTORE, *http],
+                searched=[*command, GITHUB],
+                is_quick=True,
+                is_cold=is_cold,
+            )
+            for name, is_cold in (("oas-mcp serve", False), ("oas-mcp serve, first start", True))
         ),
         Server("floor", [RELEASE / "floor-stdio", url], [], [RELEASE / "floor-http", url, "{port}"], is_quick=True),
     ]
@@ -115,15 +130,15 @@ def slow_servers(url: str) -> list[Server]:
     ]
 
 
-def start(command: list[object], sockets: bool, tools: int = 0) -> tuple[float, float]:
+def start(server: Server, command: list[object], sockets: bool, tools: int = 0) -> tuple[float, float]:
     """Milliseconds to the end of the tool list, and peak MiB. What is quick is tried several times."""
     samples: list[tuple[float, float]] = []
     while len(samples) < STARTS and sum(elapsed for elapsed, _ in samples) < 1000:
-        server = Stdio(command, sockets=sockets)
-        elapsed, listed = listing(server)
+        child = server.spawn(command, sockets)
+        elapsed, listed = listing(child)
         expect(listed >= tools, f"{command} lists {listed} tools")
-        samples.append((elapsed, peak(server.process.pid)))
-        server.close()
+        samples.append((elapsed, peak(child.process.pid)))
+        child.close()
     return sorted(samples)[len(samples) // 2]
 
 
@@ -131,7 +146,7 @@ def quick_starts(servers: list[Server]) -> Iterator[tuple[str, str, float]]:
     """These differ by less than the machine's load makes them vary, so they take turns start by start."""
     for _, (channel, sockets), server in product(range(QUICK_STARTS), CHANNELS, servers):
         if server.is_quick:
-            child = Stdio(server.petstore, sockets=sockets)
+            child = server.spawn(server.petstore, sockets)
             yield server.name, f"start petstore {channel}", listing(child)[0]
             child.close()
 
@@ -144,13 +159,13 @@ def side_by_side(server: Server) -> Samples:
     call = {"name": server.tool, "arguments": {"petId": 7}}
     for channel, sockets in CHANNELS if server.petstore else ():
         if not server.is_quick:
-            yield f"start petstore {channel}", start(server.petstore, sockets)[0]
+            yield f"start petstore {channel}", start(server, server.petstore, sockets)[0]
         if server.github:
-            elapsed, memory = start(server.github, sockets, 1200)
+            elapsed, memory = start(server, server.github, sockets, 1200)
             yield from ((f"start listed {channel}", elapsed), ("memory listed", memory))
         if server.searched:
-            yield f"start searched {channel}", start(server.searched, sockets)[0]
-        child = Stdio(server.petstore, sockets=sockets)
+            yield f"start searched {channel}", start(server, server.searched, sockets)[0]
+        child = server.spawn(server.petstore, sockets)
         listing(child)
         yield from (
             (f"{name} {channel}", value)

@@ -19,7 +19,7 @@ use crate::policy::{self, Policy};
 /// # Errors
 /// If an option or a file is unusable, no operation is selected, or a selected one cannot be called correctly.
 pub fn compile(source: &Source, options: &Options) -> Result<Compiled, Error> {
-    let Outcome { value: (lowered, replacements, overruled), warnings, files } =
+    let Outcome { value: (lowered, replacements, overruled), warnings, files, fingerprints } =
         with_policy(source, options, |session, report| {
             let Session { policy, options, .. } = session;
             let document = session.load_document(report)?;
@@ -34,7 +34,7 @@ pub fn compile(source: &Source, options: &Options) -> Result<Compiled, Error> {
             emit::check_replacements(&lowered, &options.replace, report);
             Some((lowered, options.replace.clone(), selection.overruled_entries()))
         })?;
-    Ok(Compiled { lowered, replacements, overruled, warnings, files })
+    Ok(Compiled { lowered, replacements, overruled, warnings, files, fingerprints })
 }
 
 /// The inputs of one run of the compiler, once the policy has been read.
@@ -88,6 +88,7 @@ pub(crate) struct Outcome<T> {
     pub value: T,
     pub warnings: Vec<Diagnostic>,
     pub files: Vec<PathBuf>,
+    pub fingerprints: Option<Vec<u128>>,
 }
 
 /// Reads the policy, runs `stages` under it, and turns what they report into diagnostics.
@@ -97,7 +98,7 @@ pub(crate) fn with_policy<T>(
     options: &Options,
     stages: impl FnOnce(&Session<'_>, &mut Report) -> Option<T>,
 ) -> Result<Outcome<T>, Error> {
-    let files = Files::new(&options.folder);
+    let files = Files::new(&options.folder, options.fingerprint);
     let mut report = Report::default();
     let Some(policy) = read_policy(&files, source, options, &mut report) else {
         let diagnostics = Diagnostics::new(report.into_findings(), false, files.sources());
@@ -111,7 +112,9 @@ pub(crate) fn with_policy<T>(
     let is_strict = session.options.strict == Some(true);
     let Diagnostics { errors, warnings } = Diagnostics::new(findings, is_strict, files.sources());
     match value {
-        Some(value) if errors.is_empty() => Ok(Outcome { value, warnings, files: files.paths_read() }),
+        Some(value) if errors.is_empty() => {
+            Ok(Outcome { value, warnings, files: files.paths_read(), fingerprints: files.fingerprints() })
+        }
         _ => Err(Error::new(errors, files.paths_read())),
     }
 }
@@ -139,6 +142,7 @@ pub struct Compiled {
     overruled: Vec<(String, Reason)>,
     warnings: Vec<Diagnostic>,
     files: Vec<PathBuf>,
+    fingerprints: Option<Vec<u128>>,
 }
 
 impl Compiled {
@@ -166,6 +170,12 @@ impl Compiled {
     /// Every file that was read, relative to [`Options::folder`] unless it was named absolutely.
     pub fn files(&self) -> &[PathBuf] {
         &self.files
+    }
+
+    /// What [`Options::fingerprint`] gave for each of the [`files`](Self::files), as it was read. It is `None` if the
+    /// table also depends on a file's being missing or unusable.
+    pub fn fingerprints(&self) -> Option<&[u128]> {
+        self.fingerprints.as_deref()
     }
 
     /// Runs the last stage, and returns the expansion. It reaches `oas-mcp-runtime` by the path `runtime`.

@@ -85,7 +85,11 @@ impl Client {
 
 /// Returns the names of the variables that hold a table's credentials, for a server that has these `flags`. Each is
 /// a run option's key and one of its values.
-pub(crate) fn credential_variables(table: &Table, flags: &[(String, String)]) -> BTreeSet<String> {
+pub(crate) fn credential_variables(
+    table: &Table,
+    flags: &[(String, String)],
+    is_signed_in: bool,
+) -> BTreeSet<String> {
     let mut options: Vec<(&str, &str)> = flags.iter().map(|(key, value)| (&**key, &**value)).collect();
     let replaces_bearer = options.iter().any(|(key, _)| key.starts_with("bearer_"));
     for (key, values) in
@@ -96,7 +100,9 @@ pub(crate) fn credential_variables(table: &Table, flags: &[(String, String)]) ->
     let mut names: BTreeSet<String> = table.fill_variables().map(variable_in).collect();
     names
         .extend(options.iter().filter(|(key, _)| key.ends_with("_env")).map(|(_, value)| variable_in(value)));
-    let headers: Vec<&str> = options.iter().filter_map(|(key, value)| header_set_by(key, value)).collect();
+    let mut headers: Vec<&str> =
+        options.iter().filter_map(|(key, value)| header_set_by(key, value)).collect();
+    headers.extend(is_signed_in.then_some("authorization"));
     for scheme in schemes_to_fill(table, &headers) {
         names.insert(variable_in(scheme.variable));
         if matches!(scheme.kind, SchemeKind::ClientCredentials(_)) {

@@ -1,7 +1,6 @@
 //! The subcommand `config`, which prints the settings with which an MCP client starts `serve`.
 
 use std::io::Write;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::parser::ValueSource;
@@ -18,16 +17,19 @@ use crate::{Failure, source};
 const MAX_NAME_BYTES: usize = 20;
 
 pub(crate) fn command() -> Command {
+    without_run_options().defer(|command| cli::with_run_options(command, false))
+}
+
+fn without_run_options() -> Command {
     let client = Arg::new("client")
         .long("client")
         .value_name("CLIENT")
         .required(true)
         .value_parser(CLIENTS.map(|client| client.flag));
-    let command = source::arguments(Command::new("config"))
+    source::arguments(Command::new("config"))
         .about("Print the settings with which a client runs `serve` with these options")
         .after_help("Example:\n  oas-mcp config oas-mcp.toml --client claude-code")
-        .arg(client.help("The MCP client"));
-    cli::with_run_options(command, false)
+        .arg(client.help("The MCP client"))
 }
 
 pub(crate) fn config(matches: &ArgMatches) -> Result<ExitCode, Failure> {
@@ -36,7 +38,8 @@ pub(crate) fn config(matches: &ArgMatches) -> Result<ExitCode, Failure> {
     let table = source::table(matches)?;
     let mut arguments = vec!["serve".to_owned()];
     let mut flags = Vec::new();
-    for flag in command().get_arguments().filter(|flag| flag.get_id() != "client") {
+    let command = cli::with_run_options(without_run_options(), false);
+    for flag in command.get_arguments().filter(|flag| flag.get_id() != "client") {
         for value in given_values(flag, matches) {
             flags.push((flag.get_id().as_str().replace('-', "_"), value.clone()));
             arguments.push(argument(flag, value)?);
@@ -50,17 +53,18 @@ pub(crate) fn config(matches: &ArgMatches) -> Result<ExitCode, Failure> {
         arguments.push(format!("--base-url={base_url}"));
         builder = builder.base_url(base_url);
     }
-    if let Some(folder) = moved_sign_ins().filter(|_| !matches.contains_id("state-dir")) {
+    if let Some(folder) = cli::moved_state_dir().filter(|_| !matches.contains_id("state-dir")) {
         arguments.push(format!("--state-dir={}", folder.display()));
+        builder = builder.state_dir(folder);
     }
-    cli::check_for_stdio(builder, matches)?;
+    let is_signed_in = cli::check_for_stdio(builder, matches)?;
 
     let program = std::env::current_exe().map_err(|error| format!("cannot find this program: {error}"))?;
     let mut launch = Launch {
         name: server_name(table.title),
         program: program.to_string_lossy().into_owned(),
         arguments,
-        variables: client::credential_variables(table, &flags),
+        variables: client::credential_variables(table, &flags, is_signed_in),
     };
     // A credential that comes from a file or a command here must come from there under the client too.
     let external =
@@ -72,13 +76,6 @@ pub(crate) fn config(matches: &ArgMatches) -> Result<ExitCode, Failure> {
     let fill = if needs_values { ", and fill in `env`" } else { "" };
     _ = writeln!(std::io::stderr(), "Merge this into {}'s {}{fill}.", client.name, client.file);
     Ok(cli::print(client.settings(&launch).as_bytes()))
-}
-
-/// Returns the folder with the user's sign-ins, if only a variable leads there. A client may not pass that on.
-fn moved_sign_ins() -> Option<PathBuf> {
-    let named = |variable| std::env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
-    let folder = named("OAS_MCP_STATE_DIR").or_else(|| Some(named("XDG_DATA_HOME")?.join("oas-mcp")))?;
-    std::path::absolute(folder).ok().filter(|folder| folder.join("sign-ins").is_dir())
 }
 
 /// Returns the values that the user typed for a flag. SOURCE counts even when it is the default.

@@ -1,5 +1,6 @@
 //! The `oas-mcp` command: the same compiler as the macro's, and the same executor, in one process.
 
+mod cache;
 mod check;
 mod client;
 mod config;
@@ -36,6 +37,7 @@ fn command() -> Command {
         };
         source::arguments(command).after_help(format!("Example:\n  oas-mcp {example}"))
     };
+    let with_certificate_flags = |command: Command| command.defer(cli::with_certificate_flags);
     let completions = Command::new("completions")
         .about("Print completions for a shell")
         .after_help("Example:\n  oas-mcp completions fish > ~/.config/fish/completions/oas-mcp.fish")
@@ -47,9 +49,9 @@ fn command() -> Command {
         .subcommand_required(true)
         .arg_required_else_help(true)
         .subcommands(cli::commands(&with_example))
-        .subcommands([cli::with_certificate_flags(check::command()), console::command()])
-        .subcommands(policy::commands().map(cli::with_certificate_flags))
-        .subcommands([cli::with_certificate_flags(generate::command()), config::command(), completions])
+        .subcommands([with_certificate_flags(check::command()), console::command()])
+        .subcommands(policy::commands().map(with_certificate_flags))
+        .subcommands([with_certificate_flags(generate::command()), config::command(), completions])
 }
 
 fn main() -> ExitCode {

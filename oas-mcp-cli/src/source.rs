@@ -11,8 +11,8 @@ use oas_mcp_runtime::__private::table::secret::looks_secret;
 use oas_mcp_runtime::{ServerBuilder, Table};
 use url::Url;
 
-use crate::Failure;
 use crate::fetch::{self, Fallback};
+use crate::{Failure, cache};
 
 /// The policy file that SOURCE is when none is given.
 pub(crate) const DEFAULT_POLICY: &str = "oas-mcp.toml";
@@ -124,7 +124,7 @@ pub(crate) fn base_url() -> Arg {
         .help_heading("Compile options")
 }
 
-/// Compiles the process's one table. Nothing else of the document is kept.
+/// Returns the process's one table.
 pub(crate) fn table(matches: &ArgMatches) -> Result<&'static Table, Failure> {
     table_with(matches, |_| ())
 }
@@ -134,7 +134,7 @@ pub(crate) fn table_with(matches: &ArgMatches, change: fn(&mut Options)) -> Resu
     let (source, mut options) = read(matches)?;
     options.types = Some(false.into());
     change(&mut options);
-    Ok(Box::leak(Box::new(front::compile(&source, &options)?.table())))
+    Ok(Box::leak(Box::new(cache::compile(&source, options)?)))
 }
 
 /// Starts a server for the process's one table.

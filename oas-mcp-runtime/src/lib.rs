@@ -169,9 +169,11 @@ pub mod __private {
     #[cfg(feature = "cli")]
     pub mod cli {
         pub use crate::cli::{
-            DocumentClient, Inspector, check_for_stdio, commands, exit, given_policy_flags, policy_flags,
-            print, run, with_certificate_flags, with_run_options, with_source,
+            DocumentClient, Inspector, commands, exit, given_policy_flags, policy_flags, print, run,
+            with_certificate_flags, with_run_options, with_source,
         };
+        #[cfg(feature = "login")]
+        pub use crate::cli::{check_for_stdio, moved_state_dir};
         pub use crate::config::variable;
         #[cfg(feature = "login")]
         pub use crate::upstream::is_secret_field;

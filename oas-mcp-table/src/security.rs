@@ -61,6 +61,11 @@ pub enum SchemeKind {
 }
 
 impl SchemeKind {
+    /// Whether its credential is a bearer token.
+    pub fn is_bearer(self) -> bool {
+        matches!(self, Self::Authorization("Bearer") | Self::ClientCredentials(_))
+    }
+
     /// Returns the header that carries the credential, if one does.
     pub fn header(self) -> Option<&'static str> {
         match self {

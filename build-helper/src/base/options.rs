@@ -203,6 +203,8 @@ macro_rules! define_options {
             pub names_left_out: bool,
             /// The folder that relative paths start from. Empty means the current one.
             pub folder: PathBuf,
+            /// A hash function to apply to each file that is read, for a front that caches the result.
+            pub fingerprint: Option<fn(&[u8]) -> u128>,
             /// Whether `allow` was given explicitly, so that a policy's entries cannot contradict it.
             pub(crate) is_allow_explicit: bool,
         }

@@ -21,11 +21,15 @@ pub(crate) struct Files {
     bytes: Cell<usize>,
     usage: Cell<Usage>,
     read: RefCell<Vec<PathBuf>>,
+    fingerprint: Option<fn(&[u8]) -> u128>,
+    /// These are in the order of `read`.
+    fingerprints: RefCell<Vec<u128>>,
+    has_missed_file: Cell<bool>,
 }
 
 impl Files {
-    pub fn new(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), ..Self::default() }
+    pub fn new(folder: &Path, fingerprint: Option<fn(&[u8]) -> u128>) -> Self {
+        Self { folder: folder.to_owned(), fingerprint, ..Self::default() }
     }
 
     pub fn get(&self, file: FileId) -> &SourceFile {
@@ -42,6 +46,17 @@ impl Files {
 
     pub fn paths_read(&self) -> Vec<PathBuf> {
         self.read.borrow().clone()
+    }
+
+    /// Returns the fingerprint of each file that was read, unless the result also depends on one that could not be.
+    pub fn fingerprints(&self) -> Option<Vec<u128>> {
+        (self.fingerprint.is_some() && !self.has_missed_file.get())
+            .then(|| self.fingerprints.borrow().clone())
+    }
+
+    /// Records that a reference has named a file that cannot be used.
+    pub(super) fn note_missed_file(&self) {
+        self.has_missed_file.set(true);
     }
 
     pub fn may_repeat_keys(&self) -> bool {
@@ -64,6 +79,7 @@ impl Files {
             })
             .map_err(|error| self.unreadable(path, error))?;
         self.read.borrow_mut().push(path.to_owned());
+        self.fingerprints.borrow_mut().extend(self.fingerprint.map(|hash| hash(&bytes)));
         Ok(bytes)
     }
 

@@ -230,6 +230,9 @@ impl<'f> Document<'f> {
                 .help("or set `root` (`--root FOLDER`) to a folder that holds both files")),
                 Err(finding) => Err(finding),
             };
+            if tree.is_err() {
+                self.files.note_missed_file();
+            }
             self.others.insert(path, Box::new(tree))
         });
         loaded.as_ref().map_err(Finding::clone)

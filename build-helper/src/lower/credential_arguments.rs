@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use heck::ToShoutySnakeCase;
-use oas_mcp_table::{BodyFormat, Fill, Location, Scheme, SchemeKind, Tool};
+use oas_mcp_table::{BodyFormat, Fill, Location, Scheme, Tool};
 use serde_json::Value;
 
 use super::schema::{Definitions, View};
@@ -27,7 +27,7 @@ pub(crate) fn token_arguments(
 ) -> Vec<TokenArgument> {
     let mut asked_for =
         tool.security.alternatives.iter().copied().flatten().map(|(index, _)| &schemes[*index]);
-    if tool.security.alternatives.is_empty() || !asked_for.all(is_bearer) {
+    if tool.security.alternatives.is_empty() || !asked_for.all(|scheme| scheme.kind.is_bearer()) {
         return Vec::new();
     }
     let is_token = |name: &str, schema: &Value| {
@@ -53,10 +53,6 @@ pub(crate) fn token_arguments(
         }
     }
     found
-}
-
-fn is_bearer(scheme: &Scheme) -> bool {
-    matches!(scheme.kind, SchemeKind::Authorization("Bearer") | SchemeKind::ClientCredentials(_))
 }
 
 /// Whether a description begins with a sentence such as "Authentication token."

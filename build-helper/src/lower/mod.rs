@@ -57,6 +57,8 @@ pub(crate) struct Settings<'o> {
     pub fills_tokens: bool,
     /// Whether an operation keeps its name and summary whatever leaves it out.
     pub names_left_out: bool,
+    /// Whether a tool without Rust types gets an empty [`Signature`]. Its schemas are much smaller as text alone.
+    pub drops_untyped_signatures: bool,
     pub reading: Reading,
     /// Whether to read a router's syntax in a path, and Swagger's `Content-Type` parameter. Stored policies have
     /// recorded operations without either.
@@ -72,6 +74,7 @@ impl<'o> From<&'o Options> for Settings<'o> {
             audit: options.audit,
             fills_tokens: true,
             names_left_out: options.names_left_out,
+            drops_untyped_signatures: true,
             reading: Reading::Mended,
             reads_frameworks: true,
         }
@@ -107,15 +110,13 @@ pub(crate) fn lower<'d>(
         reads_frameworks: settings.reads_frameworks,
     };
     let mut lowerer = ToolLowerer::new(document, selection, &policy.arguments, tool_settings);
-    let lowered_tools = lower_tools(&mut lowerer, selection, settings.audit, report);
+    let lowered_tools = lower_tools(&mut lowerer, selection, settings, report);
     require_rules_used(&mut lowerer, selection, policy, report);
 
     let (tools, signatures): (Vec<_>, Vec<_>) =
         lowered_tools.into_iter().map(|each| (each.tool, each.signature)).unzip();
-    let SharedParts { definitions, reply_definitions, schemes } = lowerer.into_shared_parts();
-    let inputs = signatures.iter().map(Signature::checked_input);
-    let input_definitions = input_definitions(&definitions.reached_from(inputs), &tools);
-    let replies = signatures.iter().flat_map(|signature| signature.replies.schemas());
+    let SharedParts { definitions, reply_definitions, schemes, references } = lowerer.into_shared_parts();
+    let input_definitions = input_definitions(&definitions.reached_by(references.from_inputs), &tools);
     let skipped = selection
         .candidates
         .iter()
@@ -137,7 +138,7 @@ pub(crate) fn lower<'d>(
         links: links(document, selection),
         tools: tools.leak(),
         definitions: input_definitions,
-        reply_definitions: as_text(&reply_definitions.reached_from(replies)).leak(),
+        reply_definitions: as_text(&reply_definitions.reached_by(references.from_replies)).leak(),
         output_schemas: settings.output_schemas,
         schemes: schemes.leak(),
         skipped: leak_all(skipped),
@@ -231,19 +232,22 @@ fn server_texts(document: &Document<'_>, policy: &Policy) -> Table {
 fn lower_tools<'d>(
     lowerer: &mut ToolLowerer<'d>,
     selection: &Selection<'d>,
-    audit: bool,
+    settings: &Settings<'_>,
     report: &mut Report,
 ) -> Vec<LoweredTool> {
     let mut tools = Vec::new();
     let mut bytes = 0;
     for candidate in &selection.candidates {
         if !candidate.is_tool() {
-            if audit {
+            if settings.audit {
                 lowerer.check(candidate, report);
             }
             continue;
         }
-        let done = lowerer.lower(candidate, report);
+        let mut done = lowerer.lower(candidate, report);
+        if settings.drops_untyped_signatures && done.signature.type_name.is_none() {
+            done.signature = Signature::default();
+        }
         bytes += done.tool.schema.len() + done.tool.reply.len() + size_of_val(done.tool.params);
         tools.push(done);
         if bytes > MAX_TABLE_BYTES {

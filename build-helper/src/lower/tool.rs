@@ -25,6 +25,7 @@ const MAX_TAGS: usize = 16;
 const MAX_OUTLINE_BYTES: usize = 280;
 
 /// What a tool takes and gives, as values. The table has the same schemas as text.
+#[derive(Default)]
 pub(crate) struct Signature {
     /// The arguments as the document and the policy describe them. Rust types and `seen` are made from this.
     pub input: Value,
@@ -37,7 +38,7 @@ pub(crate) struct Signature {
 
 impl Signature {
     /// Returns the schema that is listed, and that calls are checked against.
-    pub(super) fn checked_input(&self) -> &Value {
+    fn checked_input(&self) -> &Value {
         self.wider_input.as_ref().unwrap_or(&self.input)
     }
 }
@@ -52,6 +53,14 @@ pub(super) struct SharedParts {
     pub definitions: Definitions,
     pub reply_definitions: Definitions,
     pub schemes: Vec<Scheme>,
+    pub references: References,
+}
+
+/// The indexes of the definitions that the tools' own schemas refer to.
+#[derive(Default)]
+pub(super) struct References {
+    pub from_inputs: Vec<usize>,
+    pub from_replies: Vec<usize>,
 }
 
 pub(super) struct Settings {
@@ -75,6 +84,7 @@ pub(super) struct ToolLowerer<'d> {
     top_level_rules: &'d ArgumentRules,
     /// The outline of each reply schema that was met, by its text. Many tools have the same one.
     outlines: HashMap<&'static str, &'static str>,
+    references: References,
 }
 
 impl<'d> ToolLowerer<'d> {
@@ -95,6 +105,7 @@ impl<'d> ToolLowerer<'d> {
             curator: Curator::new(top_level_rules),
             top_level_rules,
             outlines: HashMap::new(),
+            references: References::default(),
         }
     }
 
@@ -108,6 +119,7 @@ impl<'d> ToolLowerer<'d> {
             definitions: self.schemas.into_definitions(),
             reply_definitions: self.reply_schemas.into_definitions(),
             schemes: self.security.usable,
+            references: self.references,
         }
     }
 
@@ -149,6 +161,12 @@ impl<'d> ToolLowerer<'d> {
                     outline(Walker::new(self.reply_schemas.definitions()), &reply, MAX_OUTLINE_BYTES);
                 outline.map_or("", |outline| leak(outline_sentence(&outline)))
             });
+        }
+        self.schemas
+            .definitions()
+            .add_references(signature.checked_input(), &mut self.references.from_inputs);
+        for reply in signature.replies.schemas() {
+            self.reply_schemas.definitions().add_references(reply, &mut self.references.from_replies);
         }
         LoweredTool { tool, signature }
     }

@@ -35,10 +35,14 @@ const SERVING_FLAGS: [&str; 11] = [
 
 pub(crate) fn command() -> Command {
     let port = Arg::new("port").long("port").value_name("PORT").value_parser(value_parser!(u16));
-    let command = source::arguments(Command::new("console"))
+    source::arguments(Command::new("console"))
         .about("Browse and try the tools in a web page")
         .after_help("Example:\n  oas-mcp console openapi.yaml --allow write --base-url http://localhost:8080")
-        .arg(port.help("The port on loopback [default: the same each time for one API, or else a free one]"));
+        .arg(port.help("The port on loopback [default: the same each time for one API, or else a free one]"))
+        .defer(with_run_options)
+}
+
+fn with_run_options(command: Command) -> Command {
     cli::with_run_options(command, false).mut_args(|flag| {
         let is_for_serving = SERVING_FLAGS.iter().any(|start| flag.get_id().as_str().starts_with(start));
         if is_for_serving { flag.hide(true) } else { flag }

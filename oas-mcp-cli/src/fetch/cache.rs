@@ -26,10 +26,7 @@ pub(super) struct Cache {
 impl Cache {
     /// Returns `None` if the user has no cache folder.
     pub fn new(url: &Url, headers: &HeaderMap) -> Option<Self> {
-        let folder = match std::env::var_os("OAS_MCP_CACHE_DIR") {
-            Some(chosen) if !chosen.is_empty() => PathBuf::from(chosen),
-            _ => dirs::cache_dir()?.join("oas-mcp"),
-        };
+        let folder = crate::cache::folder()?;
         // The headers are part of the name, so that a private document is found only with its credential.
         let mut hash = Sha256::new_with_prefix(url.as_str());
         for (name, value) in headers {

@@ -25,6 +25,7 @@ pub async fn run(case: Case) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_oas-mcp"));
     command.arg("serve").arg(write_document(&case, folder.path()));
     command.args(["--allow", "destructive", "--base-url", &format!("{}{}", api.url, case.base_path)]);
+    command.env("OAS_MCP_CACHE_DIR", folder.path().join("cache"));
     command.args(&case.flags).envs(&case.env);
     let (tool, result) = list_and_call(command, case.arguments.get()).await;
 

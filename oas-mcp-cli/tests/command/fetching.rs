@@ -85,7 +85,16 @@ async fn a_copy_from_the_first_release_is_used_only_if_it_is_good() {
     let (folder, site) = (Folder::new(), site(vec![good.clone(), good, Answer::status(503)]).await);
     let list = format!("list {}/api", site.url);
     folder.run(&list, &[]).await;
-    let file = folder.0.path().join("cache").read_dir().unwrap().next().unwrap().unwrap().path();
+    let file = folder
+        .0
+        .path()
+        .join("cache")
+        .read_dir()
+        .unwrap()
+        .flatten()
+        .map(|entry| entry.path())
+        .find(|path| path.is_file())
+        .unwrap();
 
     std::fs::write(&file, format!("{}/api\nbad\n{{\"status\": \"maintenance\"}}", site.url)).unwrap();
     assert_holds(&folder.run(&list, &[]).await.out, &["getPet"]);

@@ -1,5 +1,6 @@
 //! The real binary, as a user and as an MCP client run it.
 
+mod cached_tables;
 mod calling;
 mod conveniences;
 mod external_credentials;

@@ -38,7 +38,7 @@ pub(crate) fn add_to_schema(
     let mut bytes = 0;
     let expects_json = tool.may_reply_json() && (!tool.accept.is_empty() || tool.method == "GET");
     if expects_json && !is_parameter(tool, PICK) {
-        let about = "Return only these fields, as id or user.name; lists need no step";
+        let about = "Return only these fields, as id or user.name, with no list index";
         properties
             .insert(PICK.into(), json!({"type": "array", "items": {"type": "string"}, "description": about}));
         bytes += PICK_BYTES;

@@ -10,7 +10,9 @@ pub(super) const CERTIFICATE_OPTIONS: [&str; 3] = ["ca_cert", "client_cert", "cl
 
 /// Returns the runtime's subcommands, with the run options. `lead` adds what comes before a command's own arguments.
 pub fn commands(lead: &dyn Fn(Command) -> Command) -> Vec<Command> {
-    subcommands(lead, false).into_iter().map(|command| with_run_options(command, false)).collect()
+    // Adding the options to every subcommand would take a tenth of a start, so each gets them when it is used.
+    let deferred = |command: Command| command.defer(|command| with_run_options(command, false));
+    subcommands(lead, false).into_iter().map(deferred).collect()
 }
 
 #[cfg_attr(not(feature = "login"), expect(unused_variables))]

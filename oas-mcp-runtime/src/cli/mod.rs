@@ -23,5 +23,9 @@ mod script;
 pub use document_client::{DocumentClient, with_certificate_flags};
 pub use flags::{commands, given_policy_flags, policy_flags, with_run_options};
 pub use inspect::Inspector;
+#[cfg(feature = "login")]
+pub use login::moved_state_dir;
 pub use output::{exit, print};
-pub use program::{check_for_stdio, main, run, with_source};
+#[cfg(feature = "login")]
+pub use program::check_for_stdio;
+pub use program::{main, run, with_source};

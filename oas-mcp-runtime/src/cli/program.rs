@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use clap::{ArgMatches, Command};
+#[cfg(any(feature = "http", feature = "login"))]
 use oas_mcp_table::run::Transport;
 
 use super::output::exit;
@@ -86,10 +87,12 @@ fn serve(server: Server) -> Result<(), Error> {
 }
 
 /// Checks the flags and the address of a server that a client will start later, in its own environment.
+/// Returns whether it will find that the user has signed in.
 ///
 /// # Errors
 /// If they are unusable, or name another transport.
-pub fn check_for_stdio(mut builder: ServerBuilder, matches: &ArgMatches) -> Result<(), Error> {
+#[cfg(feature = "login")]
+pub fn check_for_stdio(mut builder: ServerBuilder, matches: &ArgMatches) -> Result<bool, Error> {
     builder.flags = flags::given(matches);
     let builder = builder.with_all_layers().map_err(Error::for_command_line)?;
     if builder.config.options.transport != Transport::Stdio {
@@ -100,7 +103,7 @@ pub fn check_for_stdio(mut builder: ServerBuilder, matches: &ArgMatches) -> Resu
     for api in &builder.apis {
         Address::new(api.table, &api.options, false).map_err(Error::for_command_line)?;
     }
-    Ok(())
+    Ok(super::login::is_signed_in(&builder))
 }
 
 /// Lets a server be built for browsing although an API has no base URL. Returns why no call can then be made.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures_util::FutureExt;
 use http::request::Parts;
 use oas_mcp_table::Risk;
 use rmcp::model::{
@@ -113,7 +114,7 @@ impl Handler {
         added_arguments::drop_added(request, &own_tools, registry)
     }
 
-    async fn call_any(&self, request: CallToolRequestParams, context: RequestContext<RoleServer>) -> Answer {
+    async fn call_any(self, request: CallToolRequestParams, context: RequestContext<RoleServer>) -> Answer {
         #[cfg(feature = "scripts")]
         if let Some(tools) = self.script_tools()
             && let Some(tool) = tools.find(&request.name)
@@ -121,14 +122,14 @@ impl Handler {
             let (caller, arguments) = (self.caller_in(&context), request.arguments.unwrap_or_default());
             let answering = Box::pin(tools.answer(tool, &arguments, self.registry(), &caller));
             // Dropping a script kills its process.
-            let result = context.ct.run_until_cancelled(Scope::outermost(self).run(answering)).await;
+            let result = context.ct.run_until_cancelled(Scope::outermost(&self).run(answering)).await;
             return result
                 .map(Into::into)
                 .ok_or_else(|| ErrorData::internal_error("the call was cancelled", None));
         }
         match self.registry().find(&request.name) {
             Some(Registered::Handwritten(tool)) => {
-                let (scope, caller) = (Scope::outermost(self), self.caller_in(&context));
+                let (scope, caller) = (Scope::outermost(&self), self.caller_in(&context));
                 Box::pin(handwritten::answer_model(&scope, tool, &caller, request, context)).await
             }
             Some(Registered::Search(tool)) => Box::pin(self.call_search_tool(tool, request, context)).await,
@@ -291,15 +292,15 @@ impl ServerHandler for Handler {
         }
     }
 
-    async fn call_tool(
+    fn call_tool(
         &self,
         mut request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
-    ) -> Answer {
+    ) -> impl Future<Output = Answer> + Send {
         let note = self.drop_added_arguments(&mut request, &context);
-        let handler = self.clone();
-        let answering = offloadable(Box::pin(async move { handler.call_any(request, context).await }));
-        added_arguments::with_note(answering.await, note)
+        // rmcp copies the future that it gets several times, so that holds only a pointer to the call.
+        let answering = offloadable(Box::pin(self.clone().call_any(request, context)));
+        answering.map(|answer| added_arguments::with_note(answer, note))
     }
 }
 

@@ -8,8 +8,8 @@ use oas_mcp_table::run::ApiOptions;
 use rmcp::handler::server::router::tool::ToolRouter;
 use rmcp::handler::server::tool::ToolCallContext;
 use rmcp::model::{CallToolRequestParams, CallToolResponse, Tool};
-use rmcp::service::RequestContext;
-use rmcp::{ErrorData, RoleServer};
+use rmcp::service::{RequestContext, serve_directly};
+use rmcp::{ErrorData, Peer, RoleServer, ServerHandler};
 
 use crate::call::ToolSummary;
 use crate::schema::HandwrittenValidator;
@@ -22,6 +22,8 @@ pub(crate) struct Handwritten {
     pub tools: Vec<Tool>,
     /// The index of the API whose timeout and result limit they share, which is that of their builder.
     pub api: usize,
+    /// Returns the peer for a call from Rust.
+    pub absent_client: fn() -> Peer<RoleServer>,
     /// Each tool's validator, which is built at the tool's first call.
     validators: Box<[OnceLock<Option<HandwrittenValidator>>]>,
     call: Box<dyn Fn(CallToolRequestParams, RequestContext<RoleServer>) -> Answer + Send + Sync>,
@@ -42,6 +44,7 @@ impl Handwritten {
             validators: tools.iter().map(|_| OnceLock::new()).collect(),
             tools,
             api: 0,
+            absent_client,
             call: Box::new(call),
         }
     }
@@ -50,6 +53,22 @@ impl Handwritten {
         (self.call)(request, context)
     }
 }
+
+/// Every rmcp tool needs a peer, and only a running service makes one. This one's connection is closed, so whatever
+/// a tool asks of it fails at once.
+///
+/// It is inline, and named only by the generic [`Handwritten::new`], so that a program without hand-written tools
+/// does not compile rmcp's service loop a second time.
+#[inline]
+fn absent_client() -> Peer<RoleServer> {
+    static PEER: OnceLock<Peer<RoleServer>> = OnceLock::new();
+    let nothing = (tokio::io::empty(), tokio::io::sink());
+    PEER.get_or_init(|| serve_directly(NoTools, nothing, None).peer().clone()).clone()
+}
+
+struct NoTools;
+
+impl ServerHandler for NoTools {}
 
 /// A hand-written tool, together with its router and the options that it runs under.
 #[derive(Clone, Copy)]

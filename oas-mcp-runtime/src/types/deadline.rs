@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use tokio::time::error::Elapsed;
 use tokio::time::{Instant, timeout_at};
 
@@ -55,17 +56,20 @@ impl Deadline {
 
     /// Runs a hook, or the fetching of credentials. If it is too slow, the failure ends in `consequence`, which says
     /// whether the API may have been called.
-    pub async fn limit_step<T>(
+    pub fn limit_step<T>(
         self,
         step: impl Future<Output = Result<T, Failure>>,
         consequence: &str,
-    ) -> Result<T, Failure> {
-        self.limit(step).await.unwrap_or_else(|_| {
-            let message = format!(
-                "The call timed out after {:?} in a hook or while getting credentials. {consequence}",
-                self.timeout
-            );
-            Err(Failure::of(FailureKind::Timeout, message))
+    ) -> impl Future<Output = Result<T, Failure>> {
+        // An `async fn` would hold the step twice, and every call's future would be that much larger to copy.
+        self.limit(step).map(move |outcome| {
+            outcome.unwrap_or_else(|_| {
+                let message = format!(
+                    "The call timed out after {:?} in a hook or while getting credentials. {consequence}",
+                    self.timeout
+                );
+                Err(Failure::of(FailureKind::Timeout, message))
+            })
         })
     }
 }

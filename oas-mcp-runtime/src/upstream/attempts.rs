@@ -66,7 +66,8 @@ impl Attempts<'_> {
                 ));
             }
             WriteFlag::raise_for(tool.risk);
-            let attempt = match self.in_time(self.client().send(outgoing, tool.risk == Risk::Read)).await? {
+            let sent = deadline.limit(self.client().send(outgoing, tool.risk == Risk::Read)).await;
+            let attempt = match sent.map_err(|_| Failure::timed_out(deadline.timeout, tool.risk))? {
                 Ok(response) => Ok(read_response(response, deadline, progress).await),
                 Err(error) => Err(error),
             };
@@ -119,11 +120,6 @@ impl Attempts<'_> {
                 .limit_step(send_hook::run(self.hooks, outgoing, caller, self.authorizer, grant), NOT_SENT),
         )
         .await
-    }
-
-    async fn in_time<T>(&self, work: impl Future<Output = T>) -> Result<T, Failure> {
-        let SendContext { tool, deadline, .. } = *self.context;
-        deadline.limit(work).await.map_err(|_| Failure::timed_out(deadline.timeout, tool.risk))
     }
 
     /// Waits if the attempt failed in a way that may pass, and there is time for another. Returns whether it did.

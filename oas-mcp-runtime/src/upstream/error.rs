@@ -66,6 +66,11 @@ impl TransportError {
             Stage::Refused => {
                 "check that the API is running, the base URL's port, and any proxy variable".into()
             }
+            // The verifier wraps this cause in a type that has only its text.
+            Stage::Tls if self.cause.contains("CaUsedAsEndEntity") => {
+                "the API's certificate is marked as a certificate authority's, so it cannot identify a server; \
+                 make a new one with `basicConstraints=CA:FALSE`".into()
+            }
             Stage::Tls => format!(
                 "check the base URL's scheme, or name the authority that signed the API's certificate with {}",
                 audience.option("ca_cert")

@@ -176,11 +176,11 @@ declare_options! {
         EachApi retries("N", count::<u32>(0)): u32 = "2";
         /// The most requests to the API per s, min or h
         EachApi rate_limit("N/min", RATE): Option<Rate>;
-        /// Count the rate limit for each OAuth caller apart
+        /// Count the rate limit separately for each OAuth caller
         EachApi rate_limit_per_caller("", SWITCH): bool;
         /// The most calls to the API at once; others wait
         EachApi max_in_flight("N", count::<usize>(1)): usize = "64";
-        /// The most text in a result; more is cut by structure
+        /// The most text in a result; a longer reply is shortened
         EachApi max_result_bytes("N", count::<usize>(MIN_RESULT_BYTES)): usize = "48000";
     }
 

@@ -48,7 +48,7 @@ impl Excerpt {
         let rest = mark_invisible(rest);
         Self {
             file: mark_invisible(&file.name),
-            line: source[..offset].matches('\n').count() + 1,
+            line: memchr::memchr_iter(b'\n', &source.as_bytes()[..offset]).count() + 1,
             column: before.chars().count() + 1,
             span: lead.len()..lead.len() + member_length(&rest),
             text: format!("{lead}{rest}{tail}"),

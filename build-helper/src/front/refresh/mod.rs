@@ -129,7 +129,7 @@ impl Update<'_> {
     fn update_settings(&mut self) {
         let (before, now) = (self.policy.seen.as_ref().map(|seen| &*seen.server), self.inventory.server);
         let is_new_server = before != Some(now);
-        if is_new_server {
+        if before.unwrap_or_default() != now {
             self.changes
                 .push(format!("changed  server {}", compare::transition(before.unwrap_or_default(), now)));
         }

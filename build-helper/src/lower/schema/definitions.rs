@@ -103,18 +103,39 @@ impl Definitions {
 
     /// Returns every definition that these schemas need, sorted by name.
     pub fn reached_from<'v>(&'v self, roots: impl IntoIterator<Item = &'v Value>) -> Vec<&'v Definition> {
-        let mut pending: Vec<&Value> = roots.into_iter().collect();
-        let mut seen = HashSet::new();
-        while let Some(value) = pending.pop() {
-            match value {
-                Value::Object(members) => pending.extend(members.values()),
-                Value::Array(items) => pending.extend(items),
-                _ => continue,
+        let mut references = Vec::new();
+        for root in roots {
+            self.add_references(root, &mut references);
+        }
+        self.reached_by(references)
+    }
+
+    /// Adds the index of each definition that a `$ref` inside this schema names.
+    pub fn add_references(&self, schema: &Value, references: &mut Vec<usize>) {
+        match schema {
+            Value::Object(members) => {
+                for (key, member) in members {
+                    if key == "$ref" {
+                        references.extend(self.target_index(schema));
+                    }
+                    self.add_references(member, references);
+                }
             }
-            if let Some(index) = self.target_index(value)
-                && seen.insert(index)
-            {
-                pending.push(&self.list[index].schema);
+            Value::Array(items) => {
+                for item in items {
+                    self.add_references(item, references);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Returns the definitions with these indexes and all that they need, sorted by name.
+    pub fn reached_by(&self, mut pending: Vec<usize>) -> Vec<&Definition> {
+        let mut seen = HashSet::new();
+        while let Some(index) = pending.pop() {
+            if seen.insert(index) {
+                self.add_references(&self.list[index].schema, &mut pending);
             }
         }
         let mut reached: Vec<&Definition> = seen.into_iter().map(|index| &self.list[index]).collect();

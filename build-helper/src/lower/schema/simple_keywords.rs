@@ -133,7 +133,7 @@ impl SimpleKeywords<'_> {
                 self.has_dropped_constraint = true;
                 return;
             };
-            let is_file = matches!(&*written.to_ascii_lowercase(), "file" | "binary");
+            let is_file = ["file", "binary"].iter().any(|name| written.eq_ignore_ascii_case(name));
             if is_file {
                 self.set("format", "binary");
             }
@@ -246,8 +246,8 @@ impl SimpleKeywords<'_> {
 
 /// Returns the type of JSON Schema that a name is, or that other languages' names for it mean.
 fn standard_type(written: &str) -> Option<&'static str> {
-    let lower = written.to_ascii_lowercase();
-    TYPES.into_iter().find(|name| *name == lower).or(match lower.as_str() {
+    let standard = TYPES.into_iter().find(|name| written.eq_ignore_ascii_case(name));
+    standard.or_else(|| match written.to_ascii_lowercase().as_str() {
         "file" | "binary" | "str" | "text" | "date" | "datetime" | "date-time" | "uuid" => Some("string"),
         "int" | "int32" | "int64" | "long" => Some("integer"),
         "float" | "double" | "decimal" => Some("number"),

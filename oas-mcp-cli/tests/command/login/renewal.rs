@@ -176,3 +176,13 @@ async fn settings_for_a_client_lead_to_a_store_that_a_variable_has_moved() {
     let (folder, provider, _) = signed_in().await;
     assert_holds(&provider.run(&folder, "config --client cursor").await.out, &["--state-dir="]);
 }
+
+#[tokio::test]
+async fn settings_for_a_client_name_no_variable_once_the_user_has_signed_in() {
+    let (folder, provider, _) = signed_in().await;
+    let names_variable =
+        async || provider.run(&folder, "config --client cursor").await.out.contains("OAS_MCP_AUTH_");
+    assert!(!names_variable().await);
+    provider.run(&folder, "logout").await;
+    assert!(names_variable().await);
+}

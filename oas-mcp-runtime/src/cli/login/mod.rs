@@ -10,7 +10,8 @@ use std::process::ExitCode;
 use clap::ArgMatches;
 pub(super) use flags::subcommands;
 use oas_mcp_table::text::visible;
-pub(super) use server::offer_sign_in;
+pub use server::moved_state_dir;
+pub(super) use server::{is_signed_in, offer_sign_in};
 use url::{Position, Url};
 
 use super::runtime::block_on;

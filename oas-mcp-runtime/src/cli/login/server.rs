@@ -7,8 +7,13 @@ use oas_mcp_table::run::{ServerOptions, Transport};
 
 use super::flags::connection_flags;
 use crate::config::{ApiConfig, LoginCommand, ServerConfig};
+use crate::request::Address;
 use crate::server::ServerBuilder;
 use crate::types::Error;
+use crate::upstream::sign_in::{STORE_FOLDER, is_stored};
+
+/// Our folder inside the system's folder for local data.
+const APP_FOLDER: &str = "oas-mcp";
 
 /// The command must work in a terminal that has neither the server's folder nor its variables, so it names everything.
 pub(in crate::cli) fn offer_sign_in(mut builder: ServerBuilder, matches: &ArgMatches) -> ServerBuilder {
@@ -30,6 +35,22 @@ pub(in crate::cli) fn offer_sign_in(mut builder: ServerBuilder, matches: &ArgMat
     builder
 }
 
+/// Returns the folder with the user's sign-ins, if only a variable leads there. A client may not pass that on.
+pub fn moved_state_dir() -> Option<PathBuf> {
+    let named = |variable| std::env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
+    let folder = named("OAS_MCP_STATE_DIR").or_else(|| Some(named("XDG_DATA_HOME")?.join(APP_FOLDER)))?;
+    std::path::absolute(folder).ok().filter(|folder| folder.join(STORE_FOLDER).is_dir())
+}
+
+/// Whether a server with these settings would find a sign-in for each of its APIs.
+pub(in crate::cli) fn is_signed_in(builder: &ServerBuilder) -> bool {
+    let Some(folder) = state_dir(&builder.config.options) else { return false };
+    builder.apis.iter().all(|api| {
+        Address::new(api.table, &api.options, false)
+            .is_ok_and(|address| is_stored(&folder, &address.base, api.table))
+    })
+}
+
 fn serves_others(config: &ServerConfig) -> bool {
     let ServerOptions { transport, bind, public_host, .. } = &config.options;
     *transport != Transport::Stdio
@@ -39,7 +60,7 @@ fn serves_others(config: &ServerConfig) -> bool {
 pub(super) fn state_dir(options: &ServerOptions) -> Option<PathBuf> {
     match &options.state_dir {
         Some(folder) => std::path::absolute(folder).ok(),
-        None => Some(dirs::data_local_dir()?.join("oas-mcp")),
+        None => Some(dirs::data_local_dir()?.join(APP_FOLDER)),
     }
 }
 

@@ -1,13 +1,10 @@
 //! Calls a hand-written tool from Rust, with no client behind the call.
 
-use std::sync::OnceLock;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ErrorCode, RequestId,
 };
-use rmcp::service::{RequestContext, serve_directly};
-use rmcp::{Peer, RoleServer, ServerHandler};
+use rmcp::service::RequestContext;
 
 use super::blocks::text_in;
 use super::run::run;
@@ -25,7 +22,7 @@ pub(crate) async fn call_handwritten(
     arguments: Object,
 ) -> Result<Reply, Failure> {
     let request = CallToolRequestParams::new(tool.definition.name.clone()).with_arguments(arguments);
-    let mut context = RequestContext::new(RequestId::Number(0), absent_client());
+    let mut context = RequestContext::new(RequestId::Number(0), (tool.router.absent_client)());
     if let Some(request) = caller.request() {
         context.extensions.insert(request.clone());
     }
@@ -42,16 +39,6 @@ pub(crate) async fn call_handwritten(
         }
         Err(error) => Err(Failure::new(error.message)),
     }
-}
-
-/// Every rmcp tool needs a peer, and only a running service makes one. This one's connection is closed, so whatever
-/// a tool asks of it fails at once.
-fn absent_client() -> Peer<RoleServer> {
-    struct Nothing;
-    impl ServerHandler for Nothing {}
-    static PEER: OnceLock<Peer<RoleServer>> = OnceLock::new();
-    PEER.get_or_init(|| serve_directly(Nothing, (tokio::io::empty(), tokio::io::sink()), None).peer().clone())
-        .clone()
 }
 
 /// The body is the structured content, or else the first text. Any other block but an image becomes a note.

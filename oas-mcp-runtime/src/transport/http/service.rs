@@ -6,6 +6,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
+use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use http::request::Parts;
 use http::{HeaderValue, Method, Request, StatusCode, header};
@@ -23,7 +24,7 @@ use super::response::{Refusal, Response, text};
 use super::sse::Sessions;
 use crate::mcp::Handler;
 use crate::transport::endpoint::Endpoint;
-use crate::types::{Error, ErrorKind};
+use crate::types::{Error, ErrorKind, leave_async_workers, offloadable};
 
 /// MCP over Streamable HTTP as a tower service, with the server's Host, Origin, token and size checks.
 ///
@@ -119,7 +120,7 @@ impl HttpService {
     where
         B: http_body::Body<Error: Into<BoxError>>,
     {
-        let Shared { endpoint, guard, mcp, .. } = &*self.0;
+        let Shared { endpoint, guard, .. } = &*self.0;
         #[cfg(feature = "oauth")]
         let resource_server = ResourceServer::of(endpoint);
         #[cfg(feature = "oauth")]
@@ -133,19 +134,34 @@ impl HttpService {
         if let Some(server) = resource_server {
             server.authenticate(&mut request).await?;
         }
-        let (body, _memory) = read_body(body, &endpoint.config).await?;
+        let (body, memory) = read_body(body, &endpoint.config).await?;
         #[cfg(feature = "oauth")]
         if let Some(server) = resource_server {
             server.require_scope(&request, &body)?;
         }
+        let service = self.clone();
+        let answering = async move {
+            if memory.is_large() {
+                leave_async_workers().await;
+            }
+            let response = service.answer(request, body, protocol).await;
+            drop(memory);
+            response
+        };
+        offloadable(Box::pin(answering)).await
+    }
+
+    async fn answer(&self, request: Parts, body: Bytes, protocol: Protocol) -> Result<Response, Refusal> {
         let body = match oas_mcp_schema::expose_rounding(&body) {
             Cow::Borrowed(_) => body,
             Cow::Owned(changed) => changed.into(),
         };
         match protocol {
-            Protocol::Streamable => Ok(mcp.handle(Request::from_parts(request, Full::new(body))).await),
+            Protocol::Streamable => {
+                Ok(self.0.mcp.handle(Request::from_parts(request, Full::new(body))).await)
+            }
             #[cfg(feature = "sse")]
-            Protocol::Sse => self.0.sessions.respond(&endpoint.handler, request, &body).await,
+            Protocol::Sse => self.0.sessions.respond(&self.0.endpoint.handler, request, &body).await,
         }
     }
 }

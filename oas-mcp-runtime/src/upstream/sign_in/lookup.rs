@@ -1,16 +1,24 @@
 //! Finds the stored sign-in for a call, or says how the user can make one.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use oas_mcp_table::{Scheme, Table, Tool};
 use tokio::sync::Mutex;
+use url::Url;
 
 use super::renewal::SignIn;
-use super::scheme::{flag_for, has_endpoints, takes_token};
+use super::scheme::{flag_for, has_endpoints};
 use super::store::StoreFile;
 use crate::config::{ApiConfig, ServerConfig};
 use crate::request::Address;
 use crate::upstream::client::HttpClient;
+
+/// Whether the user has signed in to the API at `base`, for any of its schemes or as a whole.
+pub(crate) fn is_stored(state_dir: &Path, base: &Url, table: &Table) -> bool {
+    let schemes = table.schemes.iter().map(|scheme| Some(scheme.name));
+    schemes.chain([None]).any(|scheme| StoreFile::new(state_dir, base, scheme).exists())
+}
 
 /// The places where sign-ins for one API may be, now or later.
 pub(in crate::upstream) struct SignIns {
@@ -45,7 +53,8 @@ impl SignIns {
                 turn: Mutex::default(),
             })
         };
-        let by_scheme = table.schemes.iter().map(|scheme| takes_token(scheme).then(|| sign_in(Some(scheme))));
+        let by_scheme =
+            table.schemes.iter().map(|scheme| scheme.kind.is_bearer().then(|| sign_in(Some(scheme))));
         Some(Self { table, by_scheme: by_scheme.collect(), general: sign_in(None) })
     }
 

@@ -2,11 +2,6 @@
 
 use oas_mcp_table::{FlowKind, Location, Scheme, SchemeKind, Table};
 
-/// Whether a sign-in can be stored under this scheme's name.
-pub(super) fn takes_token(scheme: &Scheme) -> bool {
-    matches!(scheme.kind, SchemeKind::Authorization("Bearer") | SchemeKind::ClientCredentials(_))
-}
-
 /// Whether the document says enough for a sign-in with no `--issuer`.
 pub(super) fn has_endpoints(scheme: &Scheme) -> bool {
     scheme.flows.iter().any(|flow| flow.kind != FlowKind::Implicit && !flow.url.is_empty())
@@ -28,7 +23,7 @@ pub(super) fn named(table: &Table, name: &str) -> Result<Option<&'static Scheme>
         return Err(format!("the document has no security scheme `{name}`; it has {known}"));
     };
     match scheme.kind {
-        _ if takes_token(scheme) => Ok(Some(scheme)),
+        _ if scheme.kind.is_bearer() => Ok(Some(scheme)),
         // Swagger 2.0 has no other way to declare a bearer token.
         SchemeKind::ApiKey(Location::Header, header) if header.eq_ignore_ascii_case("authorization") => {
             Ok(None)

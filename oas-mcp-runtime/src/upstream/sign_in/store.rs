@@ -12,6 +12,8 @@ use url::Url;
 use super::record::{Record, Unreadable, VERSION};
 use crate::upstream::token_endpoint::REQUEST_TIMEOUT;
 
+/// The store's name inside the state folder.
+pub(crate) const STORE_FOLDER: &str = "sign-ins";
 /// The lock is polled, because a thread that waited for it could not be cancelled.
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// A process holds the lock for one request at most.
@@ -47,7 +49,7 @@ impl StoreFile {
         let host = api.host_str().unwrap_or_default().chars().take(64);
         let host: String =
             host.map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '-' }).collect();
-        Self { path: state_dir.join("sign-ins").join(format!("{host}-{hash:032x}.json")), origin, scheme }
+        Self { path: state_dir.join(STORE_FOLDER).join(format!("{host}-{hash:032x}.json")), origin, scheme }
     }
 
     pub fn exists(&self) -> bool {
