@@ -26,7 +26,7 @@ def package(name: str, files: dict[str, str], runtime: str = "", more: str = "")
     folder = WORK / name
     manifest = f"""package = {{ name = "{name}", edition = "2024" }}
 workspace = {{}}
-profile.release = {{ lto = "thin", strip = true }}
+profile.release = {{ codegen-units = 1, lto = "thin", strip = true }}
 [dependencies]
 oas-mcp-runtime = {{ path = "{ROOT}/oas-mcp-runtime"{runtime} }}
 {more}"""

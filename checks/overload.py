@@ -13,7 +13,21 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from support import BINARY, Exchange, Json, Stdio, api, expect, fetch, free_port, http_call, listening, status_kib
+from support import (
+    BINARY,
+    Exchange,
+    Json,
+    Stdio,
+    api,
+    call_message,
+    expect,
+    fetch,
+    free_port,
+    http_call,
+    http_post,
+    listening,
+    status_kib,
+)
 
 CAP_MIB = 384
 DOCUMENT = """openapi: 3.1.0
@@ -119,8 +133,10 @@ def meanwhile(server: Server, count: int, call: Callable[[], str], wanted: str) 
 def many_values(document: Path, base_url: str) -> None:
     with serving(document, base_url, "requests of two million integers, and of 240,000") as server:
         url = f"http://127.0.0.1:{server.port}/mcp"
-        meanwhile(server, 1, lambda: http_call(url, None, "none", {"n": [0] * 2_000_000})[1], "JSON values")
-        meanwhile(server, 16, lambda: http_call(url, None, "read", {"n": [0] * 240_000})[1], "not valid")
+        # Python would hold up the probes while it wrote these.
+        too_many, many = call_message("none", {"n": [0] * 2_000_000}), call_message("read", {"n": [0] * 240_000})
+        meanwhile(server, 1, lambda: http_post(url, None, too_many)[1], "JSON values")
+        meanwhile(server, 16, lambda: http_post(url, None, many)[1], "not valid")
 
 
 def large_replies(document: Path, base_url: str, count: int, name: str, wanted: str, login: str = "") -> None:

@@ -78,11 +78,19 @@ def fetch(url: str, body: bytes | None = None, headers: dict[str, str] | None = 
 
 
 def http_call(url: str, token: str | None, tool: str, arguments: Json, host: str = "localhost") -> tuple[int, str]:
+    return http_post(url, token, call_message(tool, arguments), host)
+
+
+def call_message(tool: str, arguments: Json) -> bytes:
     message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
+    return json.dumps(message).encode()
+
+
+def http_post(url: str, token: str | None, message: bytes, host: str = "localhost") -> tuple[int, str]:
     headers = {"content-type": "application/json", "accept": "application/json, text/event-stream", "host": host}
     if token is not None:
         headers["authorization"] = f"Bearer {token}"
-    return fetch(url, json.dumps(message).encode(), headers)
+    return fetch(url, message, headers)
 
 
 def eventually(condition: Callable[[], object], message: str) -> None:

@@ -1,6 +1,8 @@
 //! Converts a string that holds JSON where the schema takes no string, `7` where it wants `"7"`, and
 //! `7.0` where it wants `7`.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use crate::cursor::Cursor;
@@ -37,12 +39,29 @@ fn whole_float(value: &Value) -> Option<f64> {
     value.as_f64().filter(|number| value.is_f64() && number.fract() == 0.0)
 }
 
-/// Converts the value in place, and returns a violation for each number that cannot be sent exactly. At the `trusted`
-/// paths the value is believed over the schema, so nothing there becomes a string.
-pub(crate) fn coerce(value: &mut Value, cursor: &Cursor<'_>, trusted: &[String]) -> Vec<Violation> {
-    let mut found = Vec::new();
+/// What converting a value has met.
+#[derive(Default)]
+pub(crate) struct Found {
+    /// There is one for each number that cannot be sent exactly.
+    pub violations: Vec<Violation>,
+    /// The root's members in which a number has become a string.
+    pub stringified: BTreeSet<String>,
+}
+
+/// Converts the value in place. At the `trusted` paths the value is believed over the schema, so nothing there becomes
+/// a string.
+pub(crate) fn coerce(value: &mut Value, cursor: &Cursor<'_>, trusted: &[String]) -> Found {
+    let mut found = Found::default();
     visit(value, cursor, &Location::Root, 0, trusted, &mut found);
     found
+}
+
+fn root_member<'l>(location: &'l Location<'_>) -> Option<&'l str> {
+    match location {
+        Location::Root => None,
+        Location::Member(Location::Root, name) => Some(name),
+        Location::Member(parent, _) | Location::Item(parent, _) => root_member(parent),
+    }
 }
 
 fn visit(
@@ -51,21 +70,22 @@ fn visit(
     location: &Location<'_>,
     depth: usize,
     trusted: &[String],
-    found: &mut Vec<Violation>,
+    found: &mut Found,
 ) {
     if depth >= MAX_DEPTH {
         if any_whole_float(value, &may_be_rounded_integer) {
-            found.push(Violation::too_deep());
+            found.violations.push(Violation::too_deep());
         }
         return;
     }
     if is_wanted_as_string(value, cursor)
         && !trusted.iter().any(|path| Violation::new(location, "").touches(path))
     {
+        found.stringified.extend(root_member(location).filter(|_| value.is_number()).map(String::from));
         *value = value.to_string().into();
     }
     if let Err(problem) = convert_string(value, cursor).and_then(|()| convert_float(value, cursor)) {
-        found.push(Violation::new(location, problem));
+        found.violations.push(Violation::new(location, problem));
     }
     if !value.is_object() && !value.is_array() {
         return;
@@ -153,7 +173,7 @@ mod tests {
     fn coerced(schema: &Value, given: &str) -> String {
         let root = json!({"properties": {"a": schema}});
         let mut value = json!({"a": serde_json::from_str::<Value>(given).unwrap()});
-        let found = coerce(&mut value, &Cursor::new(&root, &root), &[]);
+        let found = coerce(&mut value, &Cursor::new(&root, &root), &[]).violations;
         found.first().map_or_else(|| value["a"].to_string(), ToString::to_string)
     }
 
@@ -192,7 +212,21 @@ mod tests {
             assert_eq!(coerced(&json!({"type": "number"}), exact), wanted.to_string());
         }
         let mut deep = (0..2 * MAX_DEPTH).fold(json!(2_f64.powi(64)), |inner, _| json!([inner]));
-        assert_eq!(coerce(&mut deep, &Cursor::new(&json!({}), &Value::Null), &[]), [Violation::too_deep()]);
+        assert_eq!(
+            coerce(&mut deep, &Cursor::new(&json!({}), &Value::Null), &[]).violations,
+            [Violation::too_deep()]
+        );
+    }
+
+    #[test]
+    fn a_number_that_becomes_a_string_is_reported_although_a_string_becomes_a_number() {
+        let body = json!({"properties": {"zip": {"type": "string"}, "count": {"type": "integer"}}});
+        let root = json!({"properties": {"body": body, "page": {"type": "integer"}}});
+        let mut value = json!({"body": {"zip": 1234, "count": "7"}, "page": "2"});
+        assert_eq!(
+            coerce(&mut value, &Cursor::new(&root, &root), &[]).stringified,
+            ["body".to_owned()].into()
+        );
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! The entry point for checking values.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -80,22 +81,29 @@ impl Validator {
     /// # Errors
     /// If it still does not fit the schema, or holds a number that cannot be sent exactly.
     pub fn coerce_and_validate(&self, value: &mut Value) -> Result<(), Violations> {
-        self.coerce_and_validate_except(value, &[])
+        self.coerce_and_validate_except(value, &[]).map(drop)
     }
 
     /// Does what [`coerce_and_validate`](Self::coerce_and_validate) does, but lets the values at these paths break
-    /// the schema. A path is written as `body.items[0].name`.
+    /// the schema. A path is written as `body.items[0].name`. Returns the root's members in which a number has become a
+    /// string.
     ///
     /// # Errors
     /// If another part does not fit the schema, or any part holds a number that cannot be sent exactly.
-    pub fn coerce_and_validate_except(&self, value: &mut Value, paths: &[String]) -> Result<(), Violations> {
+    pub fn coerce_and_validate_except(
+        &self,
+        value: &mut Value,
+        paths: &[String],
+    ) -> Result<BTreeSet<String>, Violations> {
         if !coerce::has_whole_float(value) && self.is_valid(value) {
-            return Ok(());
+            return Ok(BTreeSet::new());
         }
         let mut found = coerce::coerce(value, &Cursor::new(&self.schema, self.definitions()), paths);
         let violations = explain::violations(&self.rules, &self.schema, value).into_iter();
-        found.extend(violations.filter(|violation| !paths.iter().any(|path| violation.touches(path))));
-        Violations::check(found)
+        found
+            .violations
+            .extend(violations.filter(|violation| !paths.iter().any(|path| violation.touches(path))));
+        Violations::check(found.violations).map(|()| found.stringified)
     }
 
     /// Returns a small value that fits the schema. It has the property `wanted`, if one is named.
@@ -119,7 +127,9 @@ impl Validator {
         if !coerce::has_whole_float(value) && self.is_valid(value) {
             return Ok(None);
         }
-        Violations::check(coerce::coerce(value, &Cursor::new(&self.schema, self.definitions()), trusted))?;
+        Violations::check(
+            coerce::coerce(value, &Cursor::new(&self.schema, self.definitions()), trusted).violations,
+        )?;
         let found = explain::violations(&self.rules, &self.schema, value);
         let is_unchecked = found.contains(&Violation::too_deep());
         match Violations::check(found) {

@@ -18,29 +18,11 @@ pub(super) fn check_arguments(
     let arguments = if tool.is_lenient() {
         lenient::validate(tool, arguments, notes)?
     } else {
-        let numbers_in_body = |arguments: &Object| arguments.get("body").map_or(0, count_numbers);
-        let given = numbers_in_body(&arguments);
-        let checked = tool.validator()?.validate(arguments, undocumented)?;
-        if numbers_in_body(&checked) < given {
-            notes.push(
-                "A number in the body was sent as a string, because the tool's schema asks for one."
-                    .to_owned(),
-            );
-        }
-        checked
+        tool.validator()?.validate(arguments, undocumented, notes)?
     };
     withheld::refuse_given(tool.definition.curation, &arguments)?;
     check_exactly_one(tool.definition.curation, &arguments)?;
     Ok(arguments)
-}
-
-fn count_numbers(value: &Value) -> usize {
-    match value {
-        Value::Number(_) => 1,
-        Value::Array(items) => items.iter().map(count_numbers).sum(),
-        Value::Object(members) => members.values().map(count_numbers).sum(),
-        _ => 0,
-    }
 }
 
 fn check_exactly_one(curation: &Curation, arguments: &Object) -> Result<(), Failure> {

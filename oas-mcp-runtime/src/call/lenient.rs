@@ -29,7 +29,7 @@ pub(super) fn validate(
     arguments.retain(|name, _| !dropped.contains(name));
     // The schema of a raw request is ours, and limits its methods.
     if definition.method == Tool::ANY_METHOD {
-        return validator.validate(arguments, &[]);
+        return validator.validate(arguments, &[], notes);
     }
     let (arguments, violations) = validator.validate_leniently(arguments)?;
     let Some(violations) = violations else { return Ok(arguments) };

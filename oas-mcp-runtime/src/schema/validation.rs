@@ -38,13 +38,26 @@ impl ArgumentValidator {
     }
 
     /// Returns the arguments as they are to be sent, or a failure that names everything wrong with them. The
-    /// values at the `undocumented` paths are left for the API to judge.
-    pub fn validate(&self, mut arguments: Object, undocumented: &[String]) -> Result<Object, Failure> {
+    /// values at the `undocumented` paths are left for the API to judge. It adds to `notes` what a caller may not expect.
+    pub fn validate(
+        &self,
+        mut arguments: Object,
+        undocumented: &[String],
+        notes: &mut Vec<String>,
+    ) -> Result<Object, Failure> {
         arguments.retain(|name, value| !self.means_absent(name, value));
         let mut arguments = Value::Object(arguments);
-        self.validator
+        let stringified = self
+            .validator
             .coerce_and_validate_except(&mut arguments, undocumented)
             .map_err(|found| invalid(&found))?;
+        // A parameter is text either way.
+        if stringified.contains("body") {
+            notes.push(
+                "A number in the body was sent as a string, because the tool's schema asks for one."
+                    .to_owned(),
+            );
+        }
         Ok(into_members(arguments))
     }
 

@@ -83,9 +83,9 @@ use aws_lc_rs as ring;
 
 /// Returns a provider that needs no feature of rustls and no C compiler.
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-#[expect(clippy::unnecessary_wraps, reason = "other architectures have none")]
 fn graviola() -> Option<CryptoProvider> {
-    Some(rustls_graviola::default_provider())
+    // With aws-lc there is always a provider, and this keeps two megabytes out of the binary.
+    if cfg!(feature = "aws-lc") { None } else { Some(rustls_graviola::default_provider()) }
 }
 
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
