@@ -45,7 +45,7 @@ def list_of(megabytes: float) -> bytes:
 
 
 BODIES = {"small": b'"fine"', "full": list_of(0.04), "20": list_of(20), "60": list_of(60)}
-BODIES["60-text"] = BODIES["60"]
+BODIES |= {"20-text": BODIES["20"], "60-text": BODIES["60"]}
 BOMB = gzip.compress(b'"' + b"x" * 300_000_000 + b'"')
 served: list[str] = []
 
@@ -55,7 +55,7 @@ def answer(exchange: Exchange) -> None:
     served.append(name)
     if name != "bomb":
         # As JSON, 64 of the largest would keep an unoptimised build busy for minutes. Text takes the same memory.
-        exchange.reply(200, BODIES[name], "text/plain" if name == "60-text" else "application/json")
+        exchange.reply(200, BODIES[name], "text/plain" if name.endswith("-text") else "application/json")
         return
     exchange.send_response_only(200)
     exchange.send_header("content-encoding", "gzip")
@@ -65,16 +65,16 @@ def answer(exchange: Exchange) -> None:
 
 
 @contextmanager
-def capped(process: subprocess.Popen[bytes], name: str) -> Iterator[None]:
+def capped(process: subprocess.Popen[bytes], name: str, cap: int = CAP_MIB) -> Iterator[None]:
     """Kills the process if it passes the cap, as a container would, and reports its peak."""
     peak, done = 0, threading.Event()
 
     def watch() -> None:
         nonlocal peak
-        while peak <= CAP_MIB and process.poll() is None:
+        while peak <= cap and process.poll() is None:
             is_last = done.wait(0.02)
             peak = status_kib(process.pid, "VmHWM") >> 10
-            if is_last and peak <= CAP_MIB:
+            if is_last and peak <= cap:
                 return
         process.kill()
 
@@ -85,7 +85,7 @@ def capped(process: subprocess.Popen[bytes], name: str) -> Iterator[None]:
     finally:
         done.set()
         watcher.join()
-        expect(peak <= CAP_MIB, f"{name}: the server took {peak} MiB")
+        expect(peak <= cap, f"{name}: the server took {peak} MiB")
     print(f"load: {name}: a peak of {peak} MiB", flush=True)
 
 
@@ -101,15 +101,23 @@ class Server:
 
 
 @contextmanager
-def serving(document: Path, base_url: str, name: str, descriptors: int = 4096, login: str = "") -> Iterator[Server]:
+def serving(
+    document: Path,
+    base_url: str,
+    name: str,
+    descriptors: int = 4096,
+    login: str = "",
+    workers: int = 1,
+    cap: int = CAP_MIB,
+) -> Iterator[Server]:
     port, log = free_port(), document.with_name("log")
     command = [BINARY, "serve", document, "--base-url", base_url, "--transport", "http", *OPTIONS]
-    variables = {"OAS_MCP_AUTH_LOGIN": login, "TOKIO_WORKER_THREADS": "1"}
+    variables = {"OAS_MCP_AUTH_LOGIN": login, "TOKIO_WORKER_THREADS": str(workers)}
     limited = ["prlimit", f"--nofile={descriptors}", *command, "--bind", f"127.0.0.1:{port}"]
     with (
         log.open("w") as errors,
         listening(port, *limited, env=variables, stderr=errors) as process,
-        capped(process, name),
+        capped(process, name, cap),
     ):
         yield Server(port, log)
 
@@ -142,6 +150,22 @@ def many_values(document: Path, base_url: str) -> None:
 def large_replies(document: Path, base_url: str, count: int, name: str, wanted: str, login: str = "") -> None:
     with serving(document, base_url, f"{count} replies of /{name}", login=login) as server:
         meanwhile(server, count, lambda: server.read(name), wanted)
+
+
+def many_threads(document: Path, base_url: str) -> None:
+    """An allocator may keep what each thread has freed. Here that would double the peak, so the cap is lower."""
+    with serving(
+        document, base_url, "large requests and replies in turn, on 16 workers", workers=16, cap=256
+    ) as server:
+        url, large = f"http://127.0.0.1:{server.port}/mcp", call_message("read", {"n": "x" * 7_000_000})
+
+        def in_turn() -> str:
+            for _ in range(5):
+                expect("not valid" in http_post(url, None, large)[1], "a large request was not checked")
+                result = server.read("20-text")
+            return result
+
+        meanwhile(server, 16, in_turn, "_next")
 
 
 def idle_connections(document: Path, base_url: str) -> None:
@@ -205,6 +229,7 @@ if __name__ == "__main__":
         large_replies(path, upstream, 64, "20", "_next")
         large_replies(path, upstream, 64, "60-text", "_next")
         large_replies(path, upstream, 16, "bomb", "over the limit of 64 MiB")
+        many_threads(path, upstream)
         idle_connections(path, upstream)
         unread_output(path, upstream)
         shared_schemas(Path(folder), upstream)

@@ -19,7 +19,7 @@ use crate::policy::{self, Policy};
 /// # Errors
 /// If an option or a file is unusable, no operation is selected, or a selected one cannot be called correctly.
 pub fn compile(source: &Source, options: &Options) -> Result<Compiled, Error> {
-    let Outcome { value: (lowered, replacements, overruled), warnings, files, fingerprints } =
+    let Outcome { value: (lowered, replacements, overruled), warnings, files, fingerprints, root_folder } =
         with_policy(source, options, |session, report| {
             let Session { policy, options, .. } = session;
             let document = session.load_document(report)?;
@@ -34,7 +34,7 @@ pub fn compile(source: &Source, options: &Options) -> Result<Compiled, Error> {
             emit::check_replacements(&lowered, &options.replace, report);
             Some((lowered, options.replace.clone(), selection.overruled_entries()))
         })?;
-    Ok(Compiled { lowered, replacements, overruled, warnings, files, fingerprints })
+    Ok(Compiled { lowered, replacements, overruled, warnings, files, fingerprints, root_folder })
 }
 
 /// The inputs of one run of the compiler, once the policy has been read.
@@ -89,6 +89,7 @@ pub(crate) struct Outcome<T> {
     pub warnings: Vec<Diagnostic>,
     pub files: Vec<PathBuf>,
     pub fingerprints: Option<Vec<u128>>,
+    pub root_folder: Option<PathBuf>,
 }
 
 /// Reads the policy, runs `stages` under it, and turns what they report into diagnostics.
@@ -112,9 +113,13 @@ pub(crate) fn with_policy<T>(
     let is_strict = session.options.strict == Some(true);
     let Diagnostics { errors, warnings } = Diagnostics::new(findings, is_strict, files.sources());
     match value {
-        Some(value) if errors.is_empty() => {
-            Ok(Outcome { value, warnings, files: files.paths_read(), fingerprints: files.fingerprints() })
-        }
+        Some(value) if errors.is_empty() => Ok(Outcome {
+            value,
+            warnings,
+            files: files.paths_read(),
+            fingerprints: files.fingerprints(),
+            root_folder: files.root_folder.get().cloned(),
+        }),
         _ => Err(Error::new(errors, files.paths_read())),
     }
 }
@@ -143,6 +148,7 @@ pub struct Compiled {
     warnings: Vec<Diagnostic>,
     files: Vec<PathBuf>,
     fingerprints: Option<Vec<u128>>,
+    root_folder: Option<PathBuf>,
 }
 
 impl Compiled {
@@ -176,6 +182,11 @@ impl Compiled {
     /// table also depends on a file's being missing or unusable.
     pub fn fingerprints(&self) -> Option<&[u128]> {
         self.fingerprints.as_deref()
+    }
+
+    /// The folder that references were allowed to reach, with no link resolved.
+    pub fn root_folder(&self) -> Option<&Path> {
+        self.root_folder.as_deref()
     }
 
     /// Runs the last stage, and returns the expansion. It reaches `oas-mcp-runtime` by the path `runtime`.

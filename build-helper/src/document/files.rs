@@ -1,6 +1,6 @@
 //! Reads files within the limits, and keeps their text for diagnostics.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
@@ -25,6 +25,8 @@ pub(crate) struct Files {
     /// These are in the order of `read`.
     fingerprints: RefCell<Vec<u128>>,
     has_missed_file: Cell<bool>,
+    /// The folder that references may reach, as it was named.
+    pub root_folder: OnceCell<PathBuf>,
 }
 
 impl Files {

@@ -45,7 +45,9 @@ struct RootFolder {
 
 impl RootFolder {
     fn open(files: &Files, folder: &Path) -> Result<Self, Finding> {
-        match files.on_disk(folder).join(".").canonicalize() {
+        let on_disk = files.on_disk(folder).join(".");
+        _ = files.root_folder.set(on_disk.clone());
+        match on_disk.canonicalize() {
             Ok(real) => Ok(Self { written: normalize_path(folder), real }),
             Err(error) => {
                 let message = format!("cannot open the root `{}`: {error}", display_path(folder));

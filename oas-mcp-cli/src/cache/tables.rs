@@ -32,6 +32,9 @@ pub(crate) fn compile(source: &Source, mut options: Options) -> Result<Table, Er
     Ok(compiled.table())
 }
 
+/// The files that the compiler read, its root folder and the stamp.
+type Header = (Vec<PathBuf>, Option<PathBuf>, u128);
+
 struct Entry {
     folder: PathBuf,
     name: String,
@@ -67,9 +70,9 @@ impl Entry {
         if u128::from_le_bytes(*checksum) != Hasher::oneshot(content) {
             return None;
         }
-        let ((files, stamp), table) = postcard::take_from_bytes::<(Vec<PathBuf>, u128)>(content).ok()?;
+        let ((files, root, stamp), table): (Header, _) = postcard::take_from_bytes(content).ok()?;
         let fingerprints: Vec<u128> = files.iter().map(|path| fingerprint(path)).collect::<Option<_>>()?;
-        if stamp != self.stamp(&files, &fingerprints)? {
+        if stamp != self.stamp(&files, root.as_deref(), &fingerprints)? {
             return None;
         }
         // The table's texts are slices of these bytes.
@@ -79,8 +82,8 @@ impl Entry {
 
     /// Only its owner can read the entry, and it appears whole or not at all.
     fn write(&self, compiled: &Compiled) -> Option<()> {
-        let stamp = self.stamp(compiled.files(), compiled.fingerprints()?)?;
-        let mut content = postcard::to_stdvec(&(compiled.files(), stamp)).ok()?;
+        let stamp = self.stamp(compiled.files(), compiled.root_folder(), compiled.fingerprints()?)?;
+        let mut content = postcard::to_stdvec(&(compiled.files(), compiled.root_folder(), stamp)).ok()?;
         compiled.table().encode(&mut content)?;
 
         fs::create_dir_all(&self.folder).ok()?;
@@ -92,9 +95,11 @@ impl Entry {
     }
 
     /// It covers where each path really leads, since the compiler refuses a link that leaves the root folder.
-    fn stamp(&self, files: &[PathBuf], fingerprints: &[u128]) -> Option<u128> {
+    fn stamp(&self, files: &[PathBuf], root: Option<&Path>, fingerprints: &[u128]) -> Option<u128> {
         let real_paths: Vec<PathBuf> = files.iter().map(|path| regular_file(path)).collect::<Option<_>>()?;
-        let inputs = postcard::to_stdvec(&(&self.name, &self.build, real_paths, fingerprints)).ok()?;
+        let real_root = root.map(Path::canonicalize).transpose().ok()?;
+        let inputs =
+            postcard::to_stdvec(&(&self.name, &self.build, real_paths, real_root, fingerprints)).ok()?;
         Some(Hasher::oneshot(&inputs))
     }
 }

@@ -114,6 +114,20 @@ async fn a_file_that_becomes_a_link_out_of_the_root_is_refused() {
     assert!(folder.run("list api.yaml", &[]).await.err.contains("outside the root folder"));
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn a_root_that_leads_elsewhere_or_is_gone_is_refused() {
+    let (folder, elsewhere) = (Folder::with_split_document(), Folder::new());
+    let (root, list) =
+        (folder.0.path().join("root"), async || folder.run("list api.yaml --root root", &[]).await);
+    std::os::unix::fs::symlink(".", &root).unwrap();
+    assert_eq!(list().await.code, 0);
+    std::fs::remove_file(&root).unwrap();
+    assert!(list().await.err.contains("cannot open the root"));
+    std::os::unix::fs::symlink(elsewhere.0.path(), root).unwrap();
+    assert!(list().await.err.contains("outside the root folder"));
+}
+
 #[tokio::test]
 async fn the_cache_stays_small_and_is_not_needed() {
     let folder = Folder::new();

@@ -169,3 +169,15 @@ async fn an_error_in_a_declared_tool_says_what_to_do_and_not_that_it_carried_on(
     folder.write("p.toml", &format!("{tool}{advice}\ninputs.other.in = 'path'\n"));
     assert_holds(&folder.run("check p.toml", &[]).await.err, &["no placeholder for the parameter `other`\n"]);
 }
+
+#[tokio::test]
+async fn a_404_says_so_if_no_credential_was_sent() {
+    let (folder, api) =
+        (Folder::new(), oas_mcp_tests::Upstream::always(oas_mcp_tests::Answer::status(404)).await);
+    let line = format!(r#"call api.yaml getPet {{"id":"7"}} --base-url {}"#, api.url);
+    for (variables, is_anonymous) in [(&[][..], true), (&[("OAS_MCP_AUTH_API_KEY", "k-123456789")], false)] {
+        let run = folder.run(&line, variables).await;
+        let said = run.out + &run.err;
+        assert!(said.contains("404") && said.contains("No credential was sent") == is_anonymous, "{said}");
+    }
+}

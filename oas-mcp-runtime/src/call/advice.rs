@@ -39,7 +39,8 @@ pub(super) fn advice(received: &UpstreamResponse, tool: ApiTool<'_>) -> String {
         400 | 422 => "The API refused the request as invalid; correct the arguments as its reply says and call again.".into(),
         401 | 403 => received.credential_advice.clone(),
         status @ (404 | 410) => format!(
-            "Nothing was found there; check the identifiers in the arguments, and that the credential may see it.{}",
+            "Nothing was found there; check the identifiers in the arguments, and that the credential may see it.{}{}",
+            received.credential_advice,
             about_base_path(tool).filter(|_| status == 404).unwrap_or_default()
         ),
         408 if is_read => "The API timed out while it waited for the request; try again.".into(),

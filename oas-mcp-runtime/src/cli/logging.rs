@@ -35,6 +35,11 @@ pub(super) fn install(matches: &ArgMatches, is_server: bool) -> Result<(), Error
         .with_targets(
             ["rmcp", "h2", "hyper", "reqwest"]
                 .map(|target| (target, level.unwrap_or(LevelFilter::ERROR).min(LevelFilter::ERROR))),
+        )
+        // It reports each client that hangs up during a call as an error.
+        .with_target(
+            "rmcp::service",
+            if level < Some(LevelFilter::DEBUG) { LevelFilter::OFF } else { LevelFilter::ERROR },
         );
     let writer =
         if is_server { BoxMakeWriter::new(|| LogQueue) } else { BoxMakeWriter::new(std::io::stderr) };

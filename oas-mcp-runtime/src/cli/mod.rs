@@ -1,5 +1,6 @@
 //! The command line that the `oas-mcp` command and every program built on [`main`] share.
 
+mod allocator;
 mod call;
 mod client_view;
 mod document_client;

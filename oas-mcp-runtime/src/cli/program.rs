@@ -7,7 +7,7 @@ use clap::{ArgMatches, Command};
 use oas_mcp_table::run::Transport;
 
 use super::output::exit;
-use super::{call, flags, list, log_queue, logging, runtime};
+use super::{allocator, call, flags, list, log_queue, logging, runtime};
 use crate::request::Address;
 use crate::server::{Server, ServerBuilder};
 use crate::types::{Audience, Error};
@@ -78,6 +78,7 @@ fn run_on_tools(name: &str, matches: &ArgMatches, builder: ServerBuilder) -> Res
 }
 
 fn serve(server: Server) -> Result<(), Error> {
+    allocator::release_large_blocks();
     #[cfg(feature = "http")]
     if server.endpoint.config.options.transport != Transport::Stdio {
         return runtime::block_on_all_cores(async { server.run_until(runtime::shutdown_signal()?).await })?;

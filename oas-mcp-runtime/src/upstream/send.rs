@@ -77,7 +77,7 @@ pub(crate) struct UpstreamResponse {
     pub is_from_storage: bool,
     /// It knows every secret that the request carried.
     pub redactor: Redactor,
-    /// What to do about a 401 or a 403. It is empty after any other status.
+    /// What to do about a 401 or a 403, or what may explain a 404. It is empty after any other status.
     pub credential_advice: String,
     /// Why the response's redirect was not followed, if it could have been.
     pub unfollowed_because: Option<String>,
@@ -145,6 +145,7 @@ impl Upstream {
                     + &self.authorizer.quote_schemes(tool, &grant)
             }
             StatusCode::FORBIDDEN => self.authorizer.advice(response.status, tool, &grant),
+            StatusCode::NOT_FOUND => self.authorizer.note_if_anonymous(tool, &grant).to_owned(),
             _ => String::new(),
         };
         Ok(UpstreamResponse {

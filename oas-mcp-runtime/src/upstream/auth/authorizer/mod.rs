@@ -308,6 +308,20 @@ impl Authorizer {
         })
     }
 
+    /// Returns a sentence, after a space, if the operation asks for a credential and the call had none.
+    pub(in crate::upstream) fn note_if_anonymous(
+        &self,
+        tool: &Tool,
+        grant: &RequestCredentials,
+    ) -> &'static str {
+        let asks_for_one = tool.security.alternatives.iter().any(|schemes| !schemes.is_empty());
+        if asks_for_one && grant.origins.is_empty() && !self.app.has_any() {
+            " No credential was sent, and some APIs hide what needs one."
+        } else {
+            ""
+        }
+    }
+
     #[cfg_attr(not(feature = "oauth"), expect(clippy::unused_self))]
     fn exchanges_tokens(&self) -> bool {
         #[cfg(feature = "oauth")]
