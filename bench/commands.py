@@ -15,11 +15,18 @@ from load import Figures, listing
 from support import CORPUS, ROOT, Exchange, Stdio, api, expect, fetch, run
 
 COMMAND = ROOT / "target/release/oas-mcp"
-ROUNDS, PAGES, PAGE_SIZE = 3, 50, 100
+ROUNDS, PAGES, PAGE_SIZE = 3, 50, 50
 DOCUMENTS = ["petstore.yaml", "jira.json", "kubernetes.json", "stripe.yaml"]
 # No request is sent to it.
 ADDRESS = ["--base-url", "http://127.0.0.1:9"]
-PAGED = "openapi: 3.1.0\npaths: {/items: {get: {operationId: list, parameters: [{name: page, in: query}]}}}\n"
+PAGED = """openapi: 3.1.0
+paths:
+  /items:
+    get:
+      operationId: list
+      parameters: [{name: page, in: query, schema: {type: integer}}]
+      responses: {200: {description: Items, content: {application/json: {schema: {type: array}}}}}
+"""
 
 
 def milliseconds(work: Callable[[], object], prepare: Callable[[], object] = lambda: None) -> float:
@@ -77,7 +84,7 @@ def paging(folder: Path) -> Figures:
 
     def answer(exchange: Exchange) -> None:
         page = int(parse_qs(urlsplit(exchange.path).query).get("page", ["1"])[0])
-        exchange.reply(200, json.dumps([page * PAGE_SIZE + item for item in range(PAGE_SIZE)]).encode())
+        exchange.reply(200, json.dumps([{"id": page * PAGE_SIZE + item} for item in range(PAGE_SIZE)]).encode())
 
     document = folder / "paged.yaml"
     document.write_text(PAGED)
@@ -85,7 +92,7 @@ def paging(folder: Path) -> Figures:
 
         def gather() -> None:
             result = server.call("list", {"_max_items": PAGES * PAGE_SIZE})
-            expect(len(json.loads(result["content"][0]["text"])) == PAGES * PAGE_SIZE, "some items are missing")
+            expect(len(json.loads(result["content"][0]["text"])) == PAGES * PAGE_SIZE, result["content"][1:])
 
         def by_hand() -> None:
             for page in range(1, PAGES + 1):
