@@ -16,11 +16,13 @@ pub(crate) fn is_invisible(character: char) -> bool {
 /// Returns the text without invisible characters, in at most `limit` bytes. A cut ends in an ellipsis.
 pub(crate) fn prose(text: &str, limit: usize) -> String {
     let text = text.trim();
-    if text.len() <= limit && text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n')) {
-        return text.to_owned();
+    // Most text is plain from its start, often to its end, and that part is copied at once.
+    let plain = text.bytes().take(limit).take_while(|byte| matches!(byte, b' '..=b'~' | b'\n')).count();
+    let mut clean = text[..plain].to_owned();
+    if plain == text.len() {
+        return clean;
     }
-    let mut clean = String::new();
-    for character in text.chars() {
+    for character in text[plain..].chars() {
         match character {
             '\n' | '\u{2028}' | '\u{2029}' => clean.push('\n'),
             '\t' => clean.push(' '),

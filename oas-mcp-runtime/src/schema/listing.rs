@@ -91,6 +91,7 @@ fn within_budget(walker: Walker<'_>, root: &Value, form: Schemas, least: Detail)
             usages: BTreeMap::new(),
             inlining: Vec::new(),
             room: budget / BYTES_PER_SCHEMA,
+            room_for_text: budget,
         };
         let mut schema = lister.write_root(root)?;
         if form == Schemas::Plain {
@@ -136,6 +137,8 @@ struct Lister<'l> {
     inlining: Vec<&'l str>,
     /// The number of schemas that could still fit the budget.
     room: usize,
+    /// The budget, less the names and descriptions of the properties so far. It ends a hopeless attempt early.
+    room_for_text: usize,
 }
 
 /// Returns the level of the schemas under a keyword. Only an object's members are a level deeper.
@@ -229,6 +232,9 @@ impl<'l> Lister<'l> {
                     .collect::<Option<_>>()?,
                 _ => value.clone(),
             };
+            if keyword == "properties" {
+                self.room_for_text = self.room_for_text.checked_sub(text_bytes(&written))?;
+            }
             out.insert(keyword.clone(), written);
         }
         drop_inexact_conditions(&mut out, schema);
@@ -265,6 +271,13 @@ impl<'l> Lister<'l> {
         }
         schema.into()
     }
+}
+
+/// Returns the length of the names and the descriptions in the value of `properties`.
+fn text_bytes(properties: &Value) -> usize {
+    let length =
+        |(name, schema): (&String, &Value)| name.len() + schema["description"].as_str().map_or(0, str::len);
+    properties.as_object().into_iter().flatten().map(length).sum()
 }
 
 /// Adds to a base the `anyOf` of its subtypes, or the reference to that.
