@@ -157,4 +157,4 @@ def measure() -> Figures:
     copied = {f"{copies}x": edited(f"times-{copies}", by_macro(repeated(copies))) for copies in (1, 10)}
     whole = {"all": edited("all", by_macro(GITHUB)), "serde": edited("derives", with_serde())}
     oxide = {"oxide": edited("oxide", by_macro(OXIDE)), "progenitor": by_progenitor()}
-    return in_turns(15, quick) | in_turns(3, copied) | in_turns(3, oxide) | in_turns(1, whole)
+    return in_turns(7, quick) | in_turns(1, copied) | in_turns(3, oxide) | in_turns(1, whole)
