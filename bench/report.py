@@ -65,9 +65,9 @@ def report_serving(figures: dict[str, Figures]) -> None:
             row(name, *(shown(peer[peers_key] / figures[way][key]) for way in ways))
 
     header("A large reply", "Time, ms", "Added memory, MB")
-    for how in ("cut", "picked"):
+    for how, words in (("cut", "shortened to the result limit"), ("picked", "filtered with `_pick`")):
         for size in (5, 50):
-            row(f"{size} MB, {how}", shown(ours[f"{how} {size} time"]), shown(ours[f"{how} {size} memory"] * size))
+            row(f"{size} MB, {words}", shown(ours[f"{how} {size} time"]), shown(ours[f"{how} {size} memory"] * size))
     print(f"\nThe first search over GitHub builds the index, and takes {shown(ours['index'])} ms.", end=" ")
     print(f"The slowest of 40 later ones takes {shown(ours['search'])} ms.")
     print(f"After them and 10,000 calls, peak memory is {shown(ours['memory github'])} MiB.")
