@@ -88,7 +88,7 @@ impl Client {
 pub(crate) fn credential_variables(
     table: &Table,
     flags: &[(String, String)],
-    is_signed_in: bool,
+    signed_in: &[usize],
 ) -> BTreeSet<String> {
     let mut options: Vec<(&str, &str)> = flags.iter().map(|(key, value)| (&**key, &**value)).collect();
     let replaces_bearer = options.iter().any(|(key, _)| key.starts_with("bearer_"));
@@ -100,10 +100,8 @@ pub(crate) fn credential_variables(
     let mut names: BTreeSet<String> = table.fill_variables().map(variable_in).collect();
     names
         .extend(options.iter().filter(|(key, _)| key.ends_with("_env")).map(|(_, value)| variable_in(value)));
-    let mut headers: Vec<&str> =
-        options.iter().filter_map(|(key, value)| header_set_by(key, value)).collect();
-    headers.extend(is_signed_in.then_some("authorization"));
-    for scheme in schemes_to_fill(table, &headers) {
+    let headers: Vec<&str> = options.iter().filter_map(|(key, value)| header_set_by(key, value)).collect();
+    for scheme in schemes_to_fill(table, &headers, signed_in) {
         names.insert(variable_in(scheme.variable));
         if matches!(scheme.kind, SchemeKind::ClientCredentials(_)) {
             names.insert(format!("{}_CLIENT", scheme.variable));
@@ -120,12 +118,13 @@ fn header_set_by<'v>(key: &str, value: &'v str) -> Option<&'v str> {
 }
 
 /// Returns the schemes that a tool may still need once these headers are set. If they fill none, that is all of them.
-fn schemes_to_fill(table: &Table, headers: &[&str]) -> Vec<&'static Scheme> {
+fn schemes_to_fill(table: &Table, headers: &[&str], signed_in: &[usize]) -> Vec<&'static Scheme> {
     let is_filled = |index: usize| {
-        table.schemes[index]
-            .kind
-            .header()
-            .is_some_and(|own| headers.iter().any(|set| set.eq_ignore_ascii_case(own)))
+        signed_in.contains(&index)
+            || table.schemes[index]
+                .kind
+                .header()
+                .is_some_and(|own| headers.iter().any(|set| set.eq_ignore_ascii_case(own)))
     };
     if !(0..table.schemes.len()).any(is_filled) {
         return table.schemes.iter().collect();

@@ -57,14 +57,14 @@ pub(crate) fn config(matches: &ArgMatches) -> Result<ExitCode, Failure> {
         arguments.push(format!("--state-dir={}", folder.display()));
         builder = builder.state_dir(folder);
     }
-    let is_signed_in = cli::check_for_stdio(builder, matches)?;
+    let signed_in = cli::check_for_stdio(builder, matches)?;
 
     let program = std::env::current_exe().map_err(|error| format!("cannot find this program: {error}"))?;
     let mut launch = Launch {
         name: server_name(table.title),
         program: program.to_string_lossy().into_owned(),
         arguments,
-        variables: client::credential_variables(table, &flags, is_signed_in),
+        variables: client::credential_variables(table, &flags, &signed_in),
     };
     // A credential that comes from a file or a command here must come from there under the client too.
     let external =

@@ -55,7 +55,7 @@ impl Entry {
         Some(Self {
             folder: super::folder()?.join("tables"),
             name: format!("{:032x}", Hasher::oneshot(key.as_bytes())),
-            build: format!("{:?}", (env!("CARGO_PKG_VERSION"), metadata.len(), metadata.modified().ok()?)),
+            build: format!("{:?}", (env!("CARGO_PKG_VERSION"), metadata.len(), changed_at(&metadata)?)),
         })
     }
 
@@ -118,6 +118,19 @@ fn fingerprint(path: &Path) -> Option<u128> {
             length => hasher.write(&buffer[..length]),
         }
     }
+}
+
+/// Reproducible builds pin a file's time of modification, but nothing can set this one.
+#[cfg(unix)]
+#[expect(clippy::unnecessary_wraps, reason = "its twin can fail")]
+fn changed_at(metadata: &Metadata) -> Option<(i64, i64)> {
+    use std::os::unix::fs::MetadataExt;
+    Some((metadata.ctime(), metadata.ctime_nsec()))
+}
+
+#[cfg(not(unix))]
+fn changed_at(metadata: &Metadata) -> Option<std::time::SystemTime> {
+    metadata.modified().ok()
 }
 
 /// A table decides which calls are allowed and where credentials go, so one that another user could write is ignored.

@@ -96,7 +96,7 @@ fn features(table: &Table) -> String {
 /// Returns the package's README, which holds none of the document's own text.
 fn readme(name: &str, table: &Table) -> String {
     let mut notes = String::new();
-    let mut variables = credential_variables(table, &[], false);
+    let mut variables = credential_variables(table, &[], &[]);
     if !variables.is_empty() {
         _ = writeln!(
             notes,

@@ -186,3 +186,18 @@ async fn settings_for_a_client_name_no_variable_once_the_user_has_signed_in() {
     provider.run(&folder, "logout").await;
     assert!(names_variable().await);
 }
+
+#[tokio::test]
+async fn settings_for_a_client_keep_the_variable_of_a_scheme_that_the_sign_in_does_not_cover() {
+    let (folder, provider, _) = signed_in().await;
+    let wider = folder
+        .read("api.yaml")
+        .replace("securitySchemes: {", "securitySchemes: {admin: {type: http, scheme: bearer}, ")
+        .replace("security: []", "security: [{admin: []}]");
+    folder.write("api.yaml", &wider);
+    let settings = provider.run(&folder, "config --client cursor").await.out;
+    assert!(
+        settings.contains("OAS_MCP_AUTH_ADMIN") && !settings.contains("OAS_MCP_AUTH_OAUTH"),
+        "{settings}"
+    );
+}

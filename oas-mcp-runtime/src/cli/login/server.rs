@@ -10,7 +10,7 @@ use crate::config::{ApiConfig, LoginCommand, ServerConfig};
 use crate::request::Address;
 use crate::server::ServerBuilder;
 use crate::types::Error;
-use crate::upstream::sign_in::{STORE_FOLDER, is_stored};
+use crate::upstream::sign_in::{STORE_FOLDER, covered_schemes};
 
 /// Our folder inside the system's folder for local data.
 const APP_FOLDER: &str = "oas-mcp";
@@ -42,13 +42,13 @@ pub fn moved_state_dir() -> Option<PathBuf> {
     std::path::absolute(folder).ok().filter(|folder| folder.join(STORE_FOLDER).is_dir())
 }
 
-/// Whether a server with these settings would find a sign-in for each of its APIs.
-pub(in crate::cli) fn is_signed_in(builder: &ServerBuilder) -> bool {
-    let Some(folder) = state_dir(&builder.config.options) else { return false };
-    builder.apis.iter().all(|api| {
-        Address::new(api.table, &api.options, false)
-            .is_ok_and(|address| is_stored(&folder, &address.base, api.table))
-    })
+/// Returns the indexes of the first API's schemes for which a server with these settings would find a sign-in.
+pub(in crate::cli) fn signed_in_schemes(builder: &ServerBuilder) -> Vec<usize> {
+    let api = &builder.apis[0];
+    match (state_dir(&builder.config.options), Address::new(api.table, &api.options, false)) {
+        (Some(folder), Ok(address)) => covered_schemes(&folder, &address.base, api.table),
+        _ => Vec::new(),
+    }
 }
 
 fn serves_others(config: &ServerConfig) -> bool {

@@ -135,10 +135,6 @@ impl HttpService {
             server.authenticate(&mut request).await?;
         }
         let (body, memory) = read_body(body, &endpoint.config).await?;
-        #[cfg(feature = "oauth")]
-        if let Some(server) = resource_server {
-            server.require_scope(&request, &body)?;
-        }
         let service = self.clone();
         let answering = async move {
             if memory.is_large() {
@@ -152,6 +148,10 @@ impl HttpService {
     }
 
     async fn answer(&self, request: Parts, body: Bytes, protocol: Protocol) -> Result<Response, Refusal> {
+        #[cfg(feature = "oauth")]
+        if let Some(server) = ResourceServer::of(&self.0.endpoint) {
+            server.require_scope(&request, &body)?;
+        }
         let body = match oas_mcp_schema::expose_rounding(&body) {
             Cow::Borrowed(_) => body,
             Cow::Owned(changed) => changed.into(),

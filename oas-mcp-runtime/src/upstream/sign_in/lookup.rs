@@ -14,10 +14,14 @@ use crate::config::{ApiConfig, ServerConfig};
 use crate::request::Address;
 use crate::upstream::client::HttpClient;
 
-/// Whether the user has signed in to the API at `base`, for any of its schemes or as a whole.
-pub(crate) fn is_stored(state_dir: &Path, base: &Url, table: &Table) -> bool {
-    let schemes = table.schemes.iter().map(|scheme| Some(scheme.name));
-    schemes.chain([None]).any(|scheme| StoreFile::new(state_dir, base, scheme).exists())
+/// Returns the indexes of the schemes that the stored sign-ins for the API at `base` stand in for.
+pub(crate) fn covered_schemes(state_dir: &Path, base: &Url, table: &Table) -> Vec<usize> {
+    let is_stored = |scheme| StoreFile::new(state_dir, base, scheme).exists();
+    let has_general = is_stored(None);
+    let is_covered = |scheme: &Scheme| {
+        is_stored(Some(scheme.name)) || has_general && scheme.kind.header() == Some("authorization")
+    };
+    (0..table.schemes.len()).filter(|index| is_covered(&table.schemes[*index])).collect()
 }
 
 /// The places where sign-ins for one API may be, now or later.

@@ -16,7 +16,7 @@ mod store;
 
 pub(crate) use account::{Account, Grant, Login, LoginOptions, Method};
 pub(super) use lookup::SignIns;
-pub(crate) use lookup::is_stored;
+pub(crate) use lookup::covered_schemes;
 pub(super) use renewal::SignIn;
 pub(crate) use renewal::finish_renewals;
 pub(crate) use store::STORE_FOLDER;
