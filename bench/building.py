@@ -10,7 +10,7 @@ from pathlib import Path
 
 import yaml
 from load import Figures
-from packages import GITHUB, MAIN, OXIDE, PETSTORE, WORK, by_macro, package, write
+from packages import GITHUB, MAIN, OXIDE, PETSTORE, WORK, by_macro, package, without_runtime, write
 from support import CORPUS, ROOT, run
 
 # Seconds and peak MiB.
@@ -82,8 +82,7 @@ def edited(name: str, source: str) -> Probe:
 
 def parsed(document: Path) -> Probe:
     # Only the libraries, so that it needs no build of the runtime.
-    parser = package("parse", {"src/main.rs": BARE_PARSE}, more=LIBRARIES)
-    write(parser / "Cargo.toml", re.sub("oas-mcp-runtime.*", "", (parser / "Cargo.toml").read_text()))
+    parser = without_runtime(package("parse", {"src/main.rs": BARE_PARSE}, more=LIBRARIES))
     run("cargo", "build", *TARGET, cwd=parser)
     return lambda: (float(run(ROOT / "target/debug/parse", document).stdout), 0)
 

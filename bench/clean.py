@@ -1,12 +1,11 @@
 """What oas-mcp adds to a clean debug build."""
 
-import re
 import resource
 import tempfile
 from pathlib import Path
 
 from load import Figures
-from packages import PETSTORE, by_macro, package, write
+from packages import PETSTORE, by_macro, package, without_runtime
 from support import ROOT, run
 
 TOKIO = 'tokio = { version = "1", features = ["macros", "rt-multi-thread"] }\n'
@@ -26,11 +25,6 @@ def build(folder: Path) -> Figures:
         before = cpu_of_children()
         run("cargo", "build", "--target-dir", target, cwd=folder)
         return {"crates": len(set(tree.replace(" (*)", "").splitlines())) - 1, "cpu": cpu_of_children() - before}
-
-
-def without_runtime(folder: Path) -> Path:
-    write(folder / "Cargo.toml", re.sub("oas-mcp-runtime.*", "", (folder / "Cargo.toml").read_text()))
-    return folder
 
 
 def measure() -> dict[str, Figures]:

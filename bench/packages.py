@@ -1,5 +1,6 @@
 """Packages as users would write them, outside the workspace."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -33,4 +34,10 @@ oas-mcp-runtime = {{ path = "{ROOT}/oas-mcp-runtime"{runtime} }}
     for path, text in (files | {"Cargo.toml": manifest}).items():
         write(folder / path, text)
     shutil.copy(ROOT / "Cargo.lock", folder)
+    return folder
+
+
+def without_runtime(folder: Path) -> Path:
+    """Takes oas-mcp out of a package, which leaves what it is compared with."""
+    write(folder / "Cargo.toml", re.sub("oas-mcp-runtime.*", "", (folder / "Cargo.toml").read_text()))
     return folder

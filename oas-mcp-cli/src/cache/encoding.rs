@@ -1,7 +1,7 @@
 //! A table as bytes. Only the build that wrote them reads them, so the format has no version.
 //!
-//! serde cannot make the `&'static` slices that a table consists of, so postcard encodes only the scalars. A struct
-//! that gains a field stops compiling here until the field is listed.
+//! serde cannot make the `&'static` slices that a table consists of, so postcard encodes only the scalars. A type that
+//! gains a field or a variant stops compiling here until that is listed, unless it is non-exhaustive.
 
 use oas_mcp_runtime::__private::table::{
     Body, BodyFormat, Curation, Definition, Encoding, Field, Fill, Flow, FlowKind, Links, Location, Paging,
@@ -46,11 +46,10 @@ macro_rules! structs {
     )*};
 }
 
-/// A variant is written as its name and then its fields.
+/// A variant is written as its name and then its fields. A non-exhaustive enum ends in `=> _`.
 macro_rules! enums {
-    ($($name:ident { $($variant:ident $(($($item:ident),*))? $({ $field:ident })?),* })*) => {$(
+    ($($name:ident { $($variant:ident $(($($item:ident),*))? $({ $field:ident })?),* } $(=> $other:tt)?)*) => {$(
         impl Encoded for $name {
-            #[allow(unreachable_patterns, reason = "only some of these enums are non-exhaustive")]
             fn encode(&self, output: &mut Vec<u8>) -> Option<()> {
                 match self {
                     $(Self::$variant $(($($item),*))? $({ $field })? => {
@@ -58,7 +57,7 @@ macro_rules! enums {
                         $($($item.encode(output)?;)*)?
                         $($field.encode(output)?;)?
                     })*
-                    _ => return None,
+                    $($other => return None,)?
                 }
                 Some(())
             }
@@ -113,7 +112,7 @@ enums! {
     Risk { Read, Write, Destructive }
     Reason {
         Needs(risk), HandsOutCredential, SeemsToRead, NotIncluded, Excluded, Disabled, Unlisted, Riskier(risk), Withheld
-    }
+    } => _
     Segment { Text(text), Value(index) }
     Location { Path, Query, Querystring, Header, Cookie }
     Style {
