@@ -69,6 +69,48 @@ paths:
 }
 
 #[tokio::test]
+async fn a_null_filter_is_refused_where_its_loss_could_change_every_record() {
+    let text = document(
+        "
+components: {parameters: {owner: {name: owner, in: query, schema: {type: [string, 'null']}}}}
+paths:
+  /todos:
+    parameters: [{$ref: '#/components/parameters/owner'}, {name: Prefer, in: header}]
+    get: {}
+    post: {}
+    put: {}
+    patch: {}
+    delete: {}
+  /todos/purge: {post: {operationId: purge, parameters: [{$ref: '#/components/parameters/owner'}]}}
+  /todos/{id}:
+    delete: {parameters: [{name: id, in: path, required: true}, {$ref: '#/components/parameters/owner'}]}",
+    );
+    for is_lenient in [false, true] {
+        let api = Upstream::ok().await;
+        let server = builder(&text, &[("allow", "destructive")])
+            .base_url(&api.url)
+            .lenient(is_lenient)
+            .build()
+            .unwrap();
+        for tool in ["put_todos", "patch_todos", "delete_todos", "purge"] {
+            assert_holds(
+                &refusal(&server, tool, json!({"owner": null})).await,
+                &["`owner` is null", "everything"],
+            );
+        }
+        for (tool, arguments) in [
+            ("get_todos", json!({"owner": null})),
+            ("post_todos", json!({"owner": null})),
+            ("delete_todos_id", json!({"id": 7, "owner": null})),
+            ("delete_todos", json!({"owner": "ann", "Prefer": null})),
+        ] {
+            call(&server, tool, arguments).await.unwrap();
+        }
+        assert_eq!(api.targets(), ["/todos", "/todos", "/todos/7", "/todos?owner=ann"]);
+    }
+}
+
+#[tokio::test]
 async fn an_apostrophe_is_doubled_only_inside_a_literal() {
     let api = Upstream::ok().await;
     let server =

@@ -4,7 +4,7 @@ use oas_mcp_table::{ArgumentPath, Curation};
 use serde_json::Value;
 
 use super::api::ApiTool;
-use super::lenient;
+use super::{data_loss, lenient};
 use crate::request::withheld;
 use crate::types::{Failure, Object};
 
@@ -15,6 +15,7 @@ pub(super) fn check_arguments(
     undocumented: &[String],
     notes: &mut Vec<String>,
 ) -> Result<Object, Failure> {
+    data_loss::refuse_null_filters(tool.definition, tool.validator()?, &arguments)?;
     let arguments = if tool.is_lenient() {
         lenient::validate(tool, arguments, notes)?
     } else {

@@ -1,7 +1,7 @@
 //! Refuses the calls whose request would not say what their arguments say.
 
 use oas_mcp_table::text::abridged;
-use oas_mcp_table::{Risk, Tool};
+use oas_mcp_table::{Location, Risk, Tool};
 use serde_json::Value;
 
 use crate::request::{Dropped, dropped_values};
@@ -35,6 +35,42 @@ pub(super) fn refuse_markers(
         return Err(Failure::argument(name, complaint));
     }
     Ok(())
+}
+
+/// Refuses a null filter on a call that changes many records. Null counts as absent elsewhere, but here "delete those
+/// with no owner" would become "delete all".
+pub(super) fn refuse_null_filters(
+    tool: &Tool,
+    validator: &ArgumentValidator,
+    arguments: &Object,
+) -> Result<(), Failure> {
+    if !may_change_many(tool) {
+        return Ok(());
+    }
+    let filters =
+        tool.params.iter().filter(|param| matches!(param.location, Location::Query | Location::Querystring));
+    let mut names = filters.map(|param| param.argument);
+    // An argument that a caller cannot give, or must give, has a better complaint of its own.
+    let is_optional = |name: &str| validator.argument(name).is_some() && !validator.inner().requires(name);
+    match names.find(|name| arguments.get(*name).is_some_and(Value::is_null) && is_optional(name)) {
+        Some(name) => Err(Failure::argument(
+            name,
+            "is null, which a query cannot express: the API would act as if it were absent; give it a value, and leave \
+             it out only if you mean the call without it, which may apply to everything",
+        )),
+        None => Ok(()),
+    }
+}
+
+/// Whether a tool updates or deletes, and its path does not end in the id of one record.
+fn may_change_many(tool: &Tool) -> bool {
+    let changes = match tool.risk {
+        Risk::Read => false,
+        Risk::Write => matches!(tool.method, "PUT" | "PATCH"),
+        Risk::Destructive => true,
+    };
+    let last_segment = tool.path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    changes && !last_segment.contains('{')
 }
 
 /// Refuses a value that would leave no trace in the request, since "delete none" would become "delete all". A read

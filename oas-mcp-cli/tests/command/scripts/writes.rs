@@ -52,3 +52,12 @@ async fn writes_are_told_apart_wherever_they_differ() {
     assert_holds(&account("{rows: Array(20000).fill({a: 1}), z: n}").await, &["{body.z: 1}, {body.z: 2}"]);
     assert_holds(&account("{same: 1}").await, &["all with {body.same: 1}:", "(2): call 1, call 2"]);
 }
+
+#[tokio::test]
+async fn an_undefined_filter_does_not_delete_everything() {
+    let paths = "paths: {/todos: {parameters: [{name: owner, in: query}], post: {}, delete: {}}}";
+    let shop = Shop::in_front_of(Upstream::ok().await, paths, "api.yaml --allow destructive").await;
+    let code = "const user = {}; await api.post_todos({owner: user.name}); await api.delete_todos({owner: user.name})";
+    assert_holds(&shop.error("destructive", code).await, &["`owner` is null"]);
+    assert_eq!((shop.api.targets(), shop.api.last().method), (vec!["/todos".to_owned()], "POST".to_owned()));
+}

@@ -53,13 +53,17 @@
     });
   }
 
-  function toJson(given = {}, ...others) {
+  function toJson(tool, given = {}, ...others) {
     if (typeof given !== "object" || others.length > 0) throw new TypeError("a tool takes one object of arguments");
-    return stringify(given ?? {}, forArguments);
+    return stringify(given ?? {}, function (key, value) {
+      // JSON would lose an undefined filter. As null it reaches the server, which refuses it where its loss could do harm.
+      const isLostParameter = value === undefined && this === given && key !== "body" && host.isWrite(tool);
+      return isLostParameter ? null : forArguments(key, value);
+    });
   }
 
   async function send(tool, given, wantsResponse) {
-    const json = toJson(...given);
+    const json = toJson(tool, ...given);
     const { stack } = new Error();
     const readingAhead = host.isWrite(tool) && lists.beforeWrite();
     if (readingAhead) await readingAhead;
@@ -69,7 +73,7 @@
   function functionFor(tool) {
     const call = (...given) => refuseSpread(send(tool, given, false));
     call.response = (...given) => refuseSpread(send(tool, given, true));
-    call.items = (...given) => refuseSpread(lists.items(tool, toJson(...given), new Error().stack));
+    call.items = (...given) => refuseSpread(lists.items(tool, toJson(tool, ...given), new Error().stack));
     return call;
   }
 
