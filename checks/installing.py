@@ -75,7 +75,7 @@ def from_packages(folder: Path) -> None:
         for name, archive in zip(CRATES[:-1], archives, strict=False)
     ]
     installed(folder / "packaged", "--locked", "--path", folder / archives[-1].stem, *patches)
-    serves([new_crate(folder / "from-packages", 'version = "0.1" ', {}, *patches)])
+    serves([new_crate(folder / "from-packages", 'version = "0.2" ', {}, *patches)])
     print("packages: six are made; the command installs from them, and a new crate builds on them")
 
 
