@@ -57,6 +57,17 @@ def private_authority() -> None:
     print("certificates: a private authority is refused until --ca-cert or SSL_CERT_FILE names it")
 
 
+def authority_as_server() -> None:
+    with authority() as (folder, _):
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(folder / "ca.pem", folder / "ca.key")
+        with api(lambda exchange: exchange.reply(200, b'"trusted"'), tls) as url:
+            call = [BINARY, "call", HERE / "conformance.yaml", "test_simple_text", "--base-url", url]
+            refusal = run(*call, "--ca-cert", folder / "ca.pem", check=False).stderr
+    expect("basicConstraints=CA:FALSE" in refusal, refusal)
+    print("certificates: a server whose certificate is marked as an authority's is refused, with the remedy")
+
+
 def write_clients(folder: Path) -> None:
     issue(folder, "ann", RSA)
     issue(folder, "bob", CURVE)
@@ -118,6 +129,7 @@ def refused_in_the_handshake(folder: Path, tls: ssl.SSLContext) -> None:
 
 if __name__ == "__main__":
     private_authority()
+    authority_as_server()
     with authority() as (the_folder, context):
         (the_folder / "api.yaml").write_text(DOCUMENT)
         write_clients(the_folder)

@@ -48,6 +48,7 @@ await open("delete a pet", "deletePet");
 await page.fill("[name=id]", "8");
 await page.press("#send", "Enter");
 await shows("#doomed", "/pets/8");
+await shows("#state", /^Not sent yet$/);
 await shot("confirm");
 await page.keyboard.press("Enter");
 await shows("#outcome", "Cancelled. Nothing was sent.");

@@ -9,6 +9,7 @@ use oas_mcp_build::front;
 use oas_mcp_runtime::__private::cli;
 use oas_mcp_runtime::__private::table::{run, secret};
 use oas_mcp_runtime::ServerBuilder;
+use url::Url;
 
 use crate::client::{self, CLIENTS, Launch};
 use crate::{Failure, source};
@@ -57,7 +58,7 @@ pub(crate) fn config(matches: &ArgMatches) -> Result<ExitCode, Failure> {
         arguments.push(format!("--state-dir={}", folder.display()));
         builder = builder.state_dir(folder);
     }
-    let signed_in = cli::check_for_stdio(builder, matches)?;
+    let signed_in = cli::signed_in_schemes(&cli::check_for_stdio(builder, matches)?);
 
     let program = std::env::current_exe().map_err(|error| format!("cannot find this program: {error}"))?;
     let mut launch = Launch {
@@ -106,6 +107,11 @@ fn argument(flag: &Arg, mut value: String) -> Result<String, String> {
             "settings get shared, so give the secret `{field}` in OAS_MCP_TOKEN_PARAM in place of --{name}"
         ));
     }
+    if name == "source" && front::web_address(&value).is_some_and(|url| holds_secret(&url)) {
+        return Err("settings get shared, and the document's URL holds a secret; send it with --source-header-env, or \
+                    download the document and name that file"
+            .to_owned());
+    }
     // A client starts its servers in a folder of its own choosing, so a path is made absolute.
     let takes_path = source::PATH_ARGUMENTS.contains(&name) || run::takes_path(&name.replace('-', "_"));
     if takes_path && front::web_address(&value).is_none() {
@@ -119,6 +125,12 @@ fn argument(flag: &Arg, mut value: String) -> Result<String, String> {
     } else {
         Ok(format!("--{name}"))
     }
+}
+
+fn holds_secret(url: &Url) -> bool {
+    !url.username().is_empty()
+        || url.password().is_some()
+        || url.query_pairs().any(|(name, value)| secret::looks_secret(&name, &value))
 }
 
 /// Joins as many of a title's words as fit, in lower case and with `-` between them.

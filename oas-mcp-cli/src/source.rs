@@ -84,6 +84,11 @@ pub(crate) fn read_as(matches: &ArgMatches, fallback: Fallback) -> Result<(Sourc
         )
         .into());
     }
+    if path.as_os_str() == "-" {
+        return Err("`-` is not read as standard input; name a file, which on Unix may be /dev/stdin"
+            .to_owned()
+            .into());
+    }
     let file = Source::File(path.clone());
     let mut url = path.to_str().and_then(front::web_address);
     // The compiler fetches nothing, so a policy that names a URL is passed as an option beside the fetched document.
@@ -132,7 +137,6 @@ pub(crate) fn table(matches: &ArgMatches) -> Result<&'static Table, Failure> {
 /// Does what [`table`] does, with a change to the options.
 pub(crate) fn table_with(matches: &ArgMatches, change: fn(&mut Options)) -> Result<&'static Table, Failure> {
     let (source, mut options) = read(matches)?;
-    options.types = Some(false.into());
     change(&mut options);
     Ok(Box::leak(Box::new(cache::compile(&source, options)?)))
 }

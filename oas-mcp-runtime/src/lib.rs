@@ -173,7 +173,7 @@ pub mod __private {
             with_certificate_flags, with_run_options, with_source,
         };
         #[cfg(feature = "login")]
-        pub use crate::cli::{check_for_stdio, moved_state_dir};
+        pub use crate::cli::{check_for_stdio, moved_state_dir, signed_in_schemes};
         pub use crate::config::variable;
         #[cfg(feature = "login")]
         pub use crate::upstream::is_secret_field;

@@ -73,3 +73,26 @@ async fn a_refused_request_names_the_builders_method_and_no_flag() {
         assert_holds(&answer.text().await.unwrap(), &[reason]);
     }
 }
+
+#[tokio::test]
+async fn a_call_without_a_credential_is_told_the_most_usual_of_many_ways_to_send_one() {
+    let text = document(
+        "
+security: [{sudo: []}, {otp: []}, {basic: []}, {token: []}]
+components:
+  securitySchemes:
+    sudo: {type: apiKey, in: query, name: sudo}
+    otp: {type: apiKey, in: header, name: X-Otp}
+    basic: {type: http, scheme: basic}
+    token: {type: apiKey, in: header, name: Authorization}
+paths: {/x: {get: {operationId: op}}}",
+    );
+    for status in [401, 404] {
+        let api = Upstream::always(Answer::status(status)).await;
+        let server = builder(&text, &[]).base_url(&api.url).env().build().unwrap();
+        assert_holds(
+            &refusal(&server, "op", json!({})).await,
+            &["must set OAS_MCP_AUTH_BASIC, or OAS_MCP_AUTH_TOKEN, or the variable of another"],
+        );
+    }
+}

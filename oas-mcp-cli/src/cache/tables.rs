@@ -20,6 +20,7 @@ const MAX_ENTRIES: usize = 32;
 
 /// Returns the table for a source, which is compiled unless the cache has it. Nothing else of the document is kept.
 pub(crate) fn compile(source: &Source, mut options: Options) -> Result<Table, Error> {
+    options.types = Some(false.into());
     let entry = Entry::new(source, &options);
     if let Some(table) = entry.as_ref().and_then(Entry::read) {
         return Ok(table);

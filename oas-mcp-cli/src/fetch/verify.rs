@@ -3,6 +3,8 @@
 use oas_mcp_build::front::{self, Options, Source};
 use oas_mcp_build::{Error, Risk};
 
+use crate::cache;
+
 /// The diagnostics which say that an answer is no API description at all.
 const NOT_A_DOCUMENT: [&str; 3] = ["syntax", "not-openapi", "no-tools"];
 /// The diagnostics which blame a part of the document. YAML that was cut short often parses, and then gets these.
@@ -12,7 +14,8 @@ const BROKEN_PART: [&str; 6] =
 /// Returns the compiler's message if the document is at fault. A fault in the options or the policy is not the
 /// document's, and neither is one in a part that the options leave out.
 pub(super) fn document(source: &Source, options: &Options) -> Result<(), String> {
-    let Err(error) = front::compile(source, options) else { return Ok(()) };
+    // The table is kept, so that whoever serves the document need not compile it again.
+    let Err(error) = cache::compile(source, options.clone()) else { return Ok(()) };
     blame(&error, &BROKEN_PART)?;
 
     // A broken policy stops the compiler before it reads the document, so the document is also tried alone.

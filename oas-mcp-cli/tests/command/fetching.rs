@@ -131,3 +131,22 @@ async fn an_unexpanded_variable_is_not_sent_as_a_header() {
     }
     assert!(site.seen().is_empty());
 }
+
+#[tokio::test]
+async fn a_secret_in_the_documents_url_stays_out_of_a_clients_settings() {
+    let (folder, site) = (Folder::new(), Upstream::always(answer(&document(PETS), "a")).await);
+    let config = async |url: String| {
+        folder.run(&format!("config {url} --client cursor --base-url {}", site.url), &[]).await
+    };
+    for url in [format!("{}/api?api_key=hunter2", site.url), site.url.replace("://", "://ann:hunter2@")] {
+        let run = config(url).await;
+        assert_eq!((run.code, &*run.out), (1, ""));
+        assert!(run.err.contains("--source-header-env") && !run.err.contains("hunter2"), "{}", run.err);
+    }
+    assert_holds(&config(format!("{}/api?format=yaml", site.url)).await.out, &["/api?format=yaml"]);
+}
+
+#[tokio::test]
+async fn a_dash_is_not_taken_for_a_file() {
+    assert_holds(&Folder::new().run("list -", &[]).await.err, &["/dev/stdin"]);
+}

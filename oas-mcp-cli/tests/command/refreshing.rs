@@ -430,3 +430,10 @@ async fn marking_a_field_as_text_changes_nothing_that_is_seen() {
         &["the reply has no `data`, which `base64_text` names"],
     );
 }
+
+#[tokio::test]
+async fn a_first_refresh_reports_no_change_of_server_if_the_document_has_none() {
+    let paths = "/a: {get: {}}";
+    let report = refresh_to(&with_policy(paths, ""), paths).await;
+    assert!(report.contains("GET /a") && !report.contains("server"), "{report}");
+}

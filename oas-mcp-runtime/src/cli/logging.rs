@@ -1,10 +1,14 @@
 //! Logs go to standard error, since standard output may carry the protocol.
 
+use std::fmt::Debug;
+
 use clap::{Arg, ArgMatches};
+use tracing::field::Field;
 use tracing::level_filters::LevelFilter;
+use tracing::{Event, Subscriber};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::writer::BoxMakeWriter;
-use tracing_subscriber::layer::SubscriberExt;
+use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
 use super::log_queue::LogQueue;
 use crate::config::variable;
@@ -35,23 +39,32 @@ pub(super) fn install(matches: &ArgMatches, is_server: bool) -> Result<(), Error
         .with_targets(
             ["rmcp", "h2", "hyper", "reqwest"]
                 .map(|target| (target, level.unwrap_or(LevelFilter::ERROR).min(LevelFilter::ERROR))),
-        )
-        // It reports each client that hangs up during a call as an error.
-        .with_target(
-            "rmcp::service",
-            if level < Some(LevelFilter::DEBUG) { LevelFilter::OFF } else { LevelFilter::ERROR },
         );
     let writer =
         if is_server { BoxMakeWriter::new(|| LogQueue) } else { BoxMakeWriter::new(std::io::stderr) };
     let lines = tracing_subscriber::fmt::layer().with_writer(writer).with_target(false);
     #[cfg(feature = "json-logs")]
-    let lines = {
-        use tracing_subscriber::Layer;
-        if is_json { lines.json().flatten_event(true).with_span_list(false).boxed() } else { lines.boxed() }
-    };
+    let lines =
+        if is_json { lines.json().flatten_event(true).with_span_list(false).boxed() } else { lines.boxed() };
     // The program may have installed a subscriber of its own, which then stays.
-    _ = tracing::subscriber::set_global_default(tracing_subscriber::registry().with(filter).with(lines));
+    let subscriber = tracing_subscriber::registry().with(filter).with(WithoutHangUps).with(lines);
+    _ = tracing::subscriber::set_global_default(subscriber);
     Ok(())
+}
+
+/// Drops the error that rmcp logs when a client hangs up during a call, which is no fault of the server.
+struct WithoutHangUps;
+
+impl<S: Subscriber> Layer<S> for WithoutHangUps {
+    fn event_enabled(&self, event: &Event<'_>, _: Context<'_, S>) -> bool {
+        let mut is_hang_up = false;
+        if event.metadata().target() == "rmcp::service" {
+            event.record(&mut |field: &Field, value: &dyn Debug| {
+                is_hang_up |= field.name() == "message" && format!("{value:?}") == "fail to response message";
+            });
+        }
+        !is_hang_up
+    }
 }
 
 fn setting(matches: &ArgMatches, flag: &str, variable_name: &str) -> Result<Option<String>, Error> {
@@ -79,5 +92,28 @@ fn wants_json(matches: &ArgMatches) -> Result<bool, Error> {
             "--log-format json needs the feature `json-logs` of oas-mcp-runtime",
         )),
         Some(_) => Err(Error::settings("--log-format takes text or json")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_error_about_a_hang_up_is_dropped() {
+        let log = tempfile::NamedTempFile::new().unwrap();
+        let lines = tracing_subscriber::fmt::layer()
+            .without_time()
+            .with_ansi(false)
+            .with_writer(log.reopen().unwrap());
+        tracing::subscriber::with_default(
+            tracing_subscriber::registry().with(WithoutHangUps).with(lines),
+            || {
+                tracing::error!(target: "rmcp::service", error = "closed", "fail to response message");
+                tracing::error!(target: "rmcp::service", "request handler panicked");
+            },
+        );
+        let text = std::fs::read_to_string(log.path()).unwrap();
+        assert_eq!(text, "ERROR rmcp::service: request handler panicked\n");
     }
 }

@@ -25,7 +25,7 @@ pub use document_client::{DocumentClient, with_certificate_flags};
 pub use flags::{commands, given_policy_flags, policy_flags, with_run_options};
 pub use inspect::Inspector;
 #[cfg(feature = "login")]
-pub use login::moved_state_dir;
+pub use login::{moved_state_dir, signed_in_schemes};
 pub use output::{exit, print};
 #[cfg(feature = "login")]
 pub use program::check_for_stdio;

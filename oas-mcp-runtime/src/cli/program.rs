@@ -88,12 +88,12 @@ fn serve(server: Server) -> Result<(), Error> {
 }
 
 /// Checks the flags and the address of a server that a client will start later, in its own environment.
-/// Returns the indexes of the schemes for which it will find a sign-in.
+/// Returns its builder, with the flags applied.
 ///
 /// # Errors
 /// If they are unusable, or name another transport.
 #[cfg(feature = "login")]
-pub fn check_for_stdio(mut builder: ServerBuilder, matches: &ArgMatches) -> Result<Vec<usize>, Error> {
+pub fn check_for_stdio(mut builder: ServerBuilder, matches: &ArgMatches) -> Result<ServerBuilder, Error> {
     builder.flags = flags::given(matches);
     let builder = builder.with_all_layers().map_err(Error::for_command_line)?;
     if builder.config.options.transport != Transport::Stdio {
@@ -104,7 +104,7 @@ pub fn check_for_stdio(mut builder: ServerBuilder, matches: &ArgMatches) -> Resu
     for api in &builder.apis {
         Address::new(api.table, &api.options, false).map_err(Error::for_command_line)?;
     }
-    Ok(super::login::signed_in_schemes(&builder))
+    Ok(builder)
 }
 
 /// Lets a server be built for browsing although an API has no base URL. Returns why no call can then be made.

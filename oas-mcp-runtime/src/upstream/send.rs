@@ -145,7 +145,7 @@ impl Upstream {
                     + &self.authorizer.quote_schemes(tool, &grant)
             }
             StatusCode::FORBIDDEN => self.authorizer.advice(response.status, tool, &grant),
-            StatusCode::NOT_FOUND => self.authorizer.note_if_anonymous(tool, &grant).to_owned(),
+            StatusCode::NOT_FOUND => self.authorizer.note_if_anonymous(tool, &grant),
             _ => String::new(),
         };
         Ok(UpstreamResponse {

@@ -12,7 +12,8 @@ const MAX_INDENTED_LENGTH = 200_000;
  * Makes a label with a call's state, and the API's status if there is one.
  * @param {Call} call
  */
-export function stateLabel({ state, answer }) {
+export function stateLabel({ state, answer, isAsking }) {
+  if (isAsking) return span("label asking", "Not sent yet");
   return span(`label ${state}`, answer?.status ? `${STATES[state]} · ${answer.status}` : STATES[state]);
 }
 
@@ -20,8 +21,8 @@ export function stateLabel({ state, answer }) {
  * Makes the button that cancels a call, if it is still running.
  * @param {Call} call
  */
-export function cancelButtons({ state, controller }) {
-  return state === "running" ? [action("Cancel call", () => controller.abort())] : [];
+export function cancelButtons({ state, controller, isAsking }) {
+  return state === "running" && !isAsking ? [action("Cancel call", () => controller.abort())] : [];
 }
 
 /** @param {Call | undefined} call */

@@ -15,6 +15,7 @@ import { ask, NoAnswer } from "./connection.js";
  * @property {Date} began
  * @property {AbortController} controller
  * @property {"running" | "succeeded" | "failed" | "unsent" | "cancelled" | "unknown"} state
+ * @property {boolean} [isAsking] Whether it waits for the user to confirm it.
  * @property {boolean} [isSent] Whether the console was asked to send it.
  * @property {number} [milliseconds]
  * @property {string} [request]
@@ -69,7 +70,7 @@ export async function track(subject, work) {
  */
 export async function send(call, path, body) {
   const question = questionAbout(call);
-  if (question && !(await confirmed(question, call.request ?? call.input))) {
+  if (question && !(await agreedTo(call, question))) {
     call.note = `Cancelled. ${NOT_SENT}`;
     return;
   }
@@ -80,6 +81,18 @@ export async function send(call, path, body) {
   const start = performance.now();
   call.answer = await ask(path, { query: { send: "", ...(question && { confirmed: "" }) }, body, signal });
   call.milliseconds = Math.round(performance.now() - start);
+}
+
+/**
+ * @param {Call} call
+ * @param {string} question
+ */
+async function agreedTo(call, question) {
+  call.isAsking = true;
+  announce(call);
+  const hasAgreed = await confirmed(question, call.request ?? call.input);
+  call.isAsking = false;
+  return hasAgreed;
 }
 
 /** @param {Call} call */

@@ -11,7 +11,8 @@ use clap::ArgMatches;
 pub(super) use flags::subcommands;
 use oas_mcp_table::text::visible;
 pub use server::moved_state_dir;
-pub(super) use server::{offer_sign_in, signed_in_schemes};
+pub(super) use server::offer_sign_in;
+pub use server::signed_in_schemes;
 use url::{Position, Url};
 
 use super::runtime::block_on;

@@ -43,7 +43,7 @@ pub fn moved_state_dir() -> Option<PathBuf> {
 }
 
 /// Returns the indexes of the first API's schemes for which a server with these settings would find a sign-in.
-pub(in crate::cli) fn signed_in_schemes(builder: &ServerBuilder) -> Vec<usize> {
+pub fn signed_in_schemes(builder: &ServerBuilder) -> Vec<usize> {
     let api = &builder.apis[0];
     match (state_dir(&builder.config.options), Address::new(api.table, &api.options, false)) {
         (Some(folder), Ok(address)) => covered_schemes(&folder, &address.base, api.table),

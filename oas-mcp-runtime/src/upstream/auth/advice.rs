@@ -139,8 +139,9 @@ impl Setup {
     }
 }
 
-/// Names the variables of each alternative that the operation offers.
+/// Names the variables of the alternatives that the operation offers. Of many, it names the few most usual.
 fn variables_for(tool: &Tool, table: &Table) -> Vec<String> {
+    const MAX_WAYS: usize = 3;
     let variable = |index: usize| {
         let scheme = &table.schemes[index];
         match scheme.kind {
@@ -148,10 +149,19 @@ fn variables_for(tool: &Tool, table: &Table) -> Vec<String> {
             _ => scheme.variable.to_owned(),
         }
     };
+    let mut alternatives = tool.security.alternatives.to_vec();
+    let uses_authorization = |index: usize| {
+        table.schemes[index].kind.header().is_some_and(|name| name.eq_ignore_ascii_case("authorization"))
+    };
+    alternatives.sort_by_key(|schemes| !schemes.iter().any(|(index, _)| uses_authorization(*index)));
     let mut ways: Vec<String> = Vec::new();
-    for alternative in tool.security.alternatives {
+    for alternative in alternatives {
         ways.push(alternative.iter().map(|(index, _)| variable(*index)).collect::<Vec<_>>().join(" and "));
     }
     ways.extend(tool.security.keys.iter().copied().map(variable));
+    if ways.len() > MAX_WAYS {
+        ways.truncate(MAX_WAYS - 1);
+        ways.push("the variable of another of the document's security schemes".to_owned());
+    }
     ways
 }

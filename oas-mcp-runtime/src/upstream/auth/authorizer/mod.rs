@@ -308,17 +308,13 @@ impl Authorizer {
         })
     }
 
-    /// Returns a sentence, after a space, if the operation asks for a credential and the call had none.
-    pub(in crate::upstream) fn note_if_anonymous(
-        &self,
-        tool: &Tool,
-        grant: &RequestCredentials,
-    ) -> &'static str {
+    /// Returns advice, after a space, if the operation asks for a credential and the call had none.
+    pub(in crate::upstream) fn note_if_anonymous(&self, tool: &Tool, grant: &RequestCredentials) -> String {
         let asks_for_one = tool.security.alternatives.iter().any(|schemes| !schemes.is_empty());
         if asks_for_one && grant.origins.is_empty() && !self.app.has_any() {
-            " No credential was sent, and some APIs hide what needs one."
+            format!(" Some APIs hide what needs a credential. {}", self.how_to_send_a_credential(tool, grant))
         } else {
-            ""
+            String::new()
         }
     }
 
