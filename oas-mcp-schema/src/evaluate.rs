@@ -1,4 +1,4 @@
-//! Applies rules to a value. Visitor rule is written once, for both the verdict and the list of broken rules.
+//! Applies rules to a value. Each rule is written once, for both the verdict and the list of broken rules.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
@@ -129,17 +129,23 @@ impl<'r> Evaluator<'r> {
             return Break(());
         }
         self.depth.set(self.depth.get() + 1);
-        let flow = self.rules.of(schema).iter().try_for_each(|rule| {
-            if !self.holds(rule, value) {
-                return visit(Finding::Broken { rule, member: None });
+        // Unoptimised, each iterator adapter would add frames to every level of the recursion, so this is a plain loop.
+        let mut flow = Continue(());
+        for rule in self.rules.of(schema) {
+            flow = if self.holds(rule, value) {
+                match (self.conjunct(rule, value), value) {
+                    (Some(other), _) => visit(Finding::MustFit { schema: other, step: None, part: value }),
+                    (_, Value::Object(members)) => self.apply_to_members(schema, rule, value, members, visit),
+                    (_, Value::Array(items)) => self.apply_to_items(schema, rule, value, items, visit),
+                    _ => Continue(()),
+                }
+            } else {
+                visit(Finding::Broken { rule, member: None })
+            };
+            if flow.is_break() {
+                break;
             }
-            match (self.conjunct(rule, value), value) {
-                (Some(other), _) => visit(Finding::MustFit { schema: other, step: None, part: value }),
-                (_, Value::Object(members)) => self.apply_to_members(schema, rule, value, members, visit),
-                (_, Value::Array(items)) => self.apply_to_items(schema, rule, value, items, visit),
-                _ => Continue(()),
-            }
-        });
+        }
         self.depth.set(self.depth.get() - 1);
         flow
     }
@@ -180,6 +186,7 @@ impl<'r> Evaluator<'r> {
         }
     }
 
+    /// Each kind of rule has a function of its own, so that the recursion keeps only one small frame for each level.
     fn apply_to_members<'v>(
         &self,
         schema: SchemaId,
@@ -188,18 +195,75 @@ impl<'r> Evaluator<'r> {
         members: &'v Map<String, Value>,
         visit: Visitor<'_, 'v>,
     ) -> ControlFlow<()> {
-        let must_fit = |schema, name, part| {
-            // `additionalProperties: false` gets a message about the member's name, not about its value.
-            let is_for_the_rest = match rule {
-                Rule::Members { rest: Some(rest), .. } | Rule::UnevaluatedMembers(rest) => *rest == schema,
-                _ => false,
-            };
-            if is_for_the_rest && matches!(self.rules.of(schema), [Rule::Never]) {
-                Finding::Broken { rule, member: Some(name) }
-            } else {
-                Finding::MustFit { schema, step: Some(Step::Member(name)), part }
+        match rule {
+            Rule::Members { .. } => self.apply_by_name(rule, members, visit),
+            Rule::UnevaluatedMembers(rest) => {
+                let others = self.sibling_rules(schema, rule, value);
+                self.apply_to_unevaluated(rule, *rest, &others, members, visit)
             }
+            _ => self.apply_to_names(rule, members, visit),
+        }
+    }
+
+    fn apply_by_name<'v>(
+        &self,
+        rule: &'v Rule,
+        members: &'v Map<String, Value>,
+        visit: Visitor<'_, 'v>,
+    ) -> ControlFlow<()> {
+        for (name, member) in members {
+            for schema in schemas_for(rule, name) {
+                visit(self.member_must_fit(rule, schema, name, member))?;
+            }
+        }
+        Continue(())
+    }
+
+    /// Applies `rest` to the members that none of the `others` evaluates.
+    fn apply_to_unevaluated<'v>(
+        &self,
+        rule: &'v Rule,
+        rest: SchemaId,
+        others: &[&Rule],
+        members: &'v Map<String, Value>,
+        visit: Visitor<'_, 'v>,
+    ) -> ControlFlow<()> {
+        for (name, member) in members {
+            let evaluates = |other: &&Rule| {
+                matches!(other, Rule::UnevaluatedMembers(_)) || schemas_for(other, name).next().is_some()
+            };
+            if !others.iter().any(evaluates) {
+                visit(self.member_must_fit(rule, rest, name, member))?;
+            }
+        }
+        Continue(())
+    }
+
+    /// `additionalProperties: false` gets a message about the member's name, not about its value.
+    fn member_must_fit<'v>(
+        &self,
+        rule: &'v Rule,
+        schema: SchemaId,
+        name: &'v str,
+        part: &'v Value,
+    ) -> Finding<'v> {
+        let is_for_the_rest = match rule {
+            Rule::Members { rest: Some(rest), .. } | Rule::UnevaluatedMembers(rest) => *rest == schema,
+            _ => false,
         };
+        if is_for_the_rest && matches!(self.rules.of(schema), [Rule::Never]) {
+            Finding::Broken { rule, member: Some(name) }
+        } else {
+            Finding::MustFit { schema, step: Some(Step::Member(name)), part }
+        }
+    }
+
+    fn apply_to_names<'v>(
+        &self,
+        rule: &'v Rule,
+        members: &'v Map<String, Value>,
+        visit: Visitor<'_, 'v>,
+    ) -> ControlFlow<()> {
         match rule {
             Rule::Required { names, when_given }
                 if when_given.as_ref().is_none_or(|name| members.contains_key(name)) =>
@@ -208,28 +272,9 @@ impl<'r> Evaluator<'r> {
                     visit(Finding::Broken { rule, member: Some(name) })?;
                 }
             }
-            Rule::Members { .. } => {
-                for (name, member) in members {
-                    for schema in schemas_for(rule, name) {
-                        visit(must_fit(schema, name, member))?;
-                    }
-                }
-            }
             Rule::Names(schema) => {
                 for name in members.keys().filter(|name| !self.fits(*schema, &name.as_str().into())) {
                     visit(Finding::Broken { rule, member: Some(name) })?;
-                }
-            }
-            Rule::UnevaluatedMembers(rest) => {
-                let others = self.sibling_rules(schema, rule, value);
-                for (name, member) in members {
-                    let evaluates = |other: &&Rule| {
-                        matches!(other, Rule::UnevaluatedMembers(_))
-                            || schemas_for(other, name).next().is_some()
-                    };
-                    if !others.iter().any(evaluates) {
-                        visit(must_fit(*rest, name, member))?;
-                    }
                 }
             }
             _ => {}

@@ -228,7 +228,7 @@ async fn the_last_of_many_faults_is_explained_as_the_first_is() {
     assert_eq!(message.matches("p.n` must be an integer").count(), 20, "{message}");
 }
 
-/// Windows gives a program's main thread this much.
+/// Windows gives a program's main thread 1 MiB, and its frames are larger than those of other systems.
 #[test]
 fn the_deepest_arguments_fit_a_small_stack() {
     let own = json!({"$ref": "#/s/a"});
@@ -249,7 +249,7 @@ fn the_deepest_arguments_fit_a_small_stack() {
         }
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-    let thread = std::thread::Builder::new().stack_size(1 << 20).spawn(move || runtime.block_on(work));
+    let thread = std::thread::Builder::new().stack_size(800 << 10).spawn(move || runtime.block_on(work));
     thread.unwrap().join().unwrap();
 }
 
