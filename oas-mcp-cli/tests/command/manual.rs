@@ -12,6 +12,12 @@ fn read(name: impl AsRef<Path>) -> String {
     std::fs::read_to_string(Path::new("..").join(name)).unwrap()
 }
 
+fn pages_in(folder: &str) -> impl Iterator<Item = PathBuf> {
+    let entries = std::fs::read_dir(Path::new("..").join(folder)).unwrap();
+    let files = entries.map(move |entry| Path::new(folder).join(entry.unwrap().file_name()));
+    files.filter(|file| file.extension().is_some_and(|extension| extension == "md"))
+}
+
 async fn run(folder: &Folder, line: &str, api: &Upstream) {
     let words = shlex::split(line).unwrap();
     let mut command = folder.command(&words[1], &[("OAS_MCP_BASE_URL", &api.url), ("API_TOKEN", "a-token")]);
@@ -41,13 +47,8 @@ async fn run(folder: &Folder, line: &str, api: &Upstream) {
 #[tokio::test]
 async fn every_command_line_works() {
     let (api, mut lines) = (Upstream::ok().await, 0);
-    let docs =
-        std::fs::read_dir("../docs").unwrap().map(|entry| Path::new("docs").join(entry.unwrap().file_name()));
     // The walk-throughs in `docs/guides` need real servers, so `checks/walkthroughs.py` follows those.
-    for page in docs
-        .filter(|page| page.extension().is_some_and(|extension| extension == "md"))
-        .chain([PathBuf::from("README.md")])
-    {
+    for page in pages_in("docs").chain([PathBuf::from("README.md")]) {
         let (folder, text) = (Folder::new(), read(page));
         folder.write("openapi.yaml", &read("tests/openapi.yaml"));
         for (_, block) in text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
@@ -81,5 +82,31 @@ async fn the_quoted_error_is_the_real_one_and_every_flag_is_described() {
             options.contains(&as_flag) || options.contains(&as_key) || command.contains(&as_flag),
             "{flag}"
         );
+    }
+}
+
+/// Returns the anchor that GitHub gives a heading.
+fn anchor(heading: &str) -> String {
+    let kept = heading.chars().filter(|sign| sign.is_alphanumeric() || " -_".contains(*sign));
+    kept.collect::<String>().trim().replace(' ', "-").to_lowercase()
+}
+
+#[test]
+fn every_link_leads_to_a_page_and_a_heading() {
+    let others = ["README.md", "CHANGELOG.md", "ARCHITECTURE.md"].map(PathBuf::from);
+    for page in pages_in("docs").chain(pages_in("docs/guides")).chain(others) {
+        let text = read(&page);
+        let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, fragment) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            assert!(Path::new("..").join(&target).exists(), "{}: {link}", page.display());
+            let is_heading = |line: &str| line.starts_with('#') && anchor(line) == fragment;
+            assert!(
+                fragment.is_empty() || read(&target).lines().any(is_heading),
+                "{}: {link}",
+                page.display()
+            );
+        }
     }
 }
