@@ -9,7 +9,6 @@ use oas_mcp_build::front;
 use oas_mcp_runtime::__private::cli;
 use oas_mcp_runtime::__private::table::{run, secret};
 use oas_mcp_runtime::ServerBuilder;
-use url::Url;
 
 use crate::client::{self, CLIENTS, Launch};
 use crate::{Failure, source};
@@ -107,7 +106,7 @@ fn argument(flag: &Arg, mut value: String) -> Result<String, String> {
             "settings get shared, so give the secret `{field}` in OAS_MCP_TOKEN_PARAM in place of --{name}"
         ));
     }
-    if name == "source" && front::web_address(&value).is_some_and(|url| holds_secret(&url)) {
+    if name == "source" && front::web_address(&value).is_some_and(|url| front::holds_secret(&url)) {
         return Err("settings get shared, and the document's URL holds a secret; send it with --source-header-env, or \
                     download the document and name that file"
             .to_owned());
@@ -125,12 +124,6 @@ fn argument(flag: &Arg, mut value: String) -> Result<String, String> {
     } else {
         Ok(format!("--{name}"))
     }
-}
-
-fn holds_secret(url: &Url) -> bool {
-    !url.username().is_empty()
-        || url.password().is_some()
-        || url.query_pairs().any(|(name, value)| secret::looks_secret(&name, &value))
 }
 
 /// Joins as many of a title's words as fit, in lower case and with `-` between them.

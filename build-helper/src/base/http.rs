@@ -1,6 +1,7 @@
 //! The parts of HTTP's syntax that the compiler checks: tokens, web addresses and media types.
 
 use mime::Mime;
+use oas_mcp_table::secret::looks_secret;
 use url::Url;
 
 /// Whether this is RFC 9110's `token`, as the name of a method, a header or a cookie must be.
@@ -12,6 +13,13 @@ pub(crate) fn is_token(text: &str) -> bool {
 /// Parses an absolute http or https URL.
 pub fn web_address(text: &str) -> Option<Url> {
     Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+}
+
+/// Whether a URL seems to have a credential in it, and so must not be written to a file that people share.
+pub fn holds_secret(url: &Url) -> bool {
+    !url.username().is_empty()
+        || url.password().is_some()
+        || url.query_pairs().any(|(name, value)| looks_secret(&name, &value) || name == "sig")
 }
 
 /// The groups of media types that are sent alike, in order of preference for a request.

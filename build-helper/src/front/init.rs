@@ -5,14 +5,13 @@ use std::path::Path;
 
 use oas_mcp_table::Risk;
 use oas_mcp_table::run::RunOption;
-use oas_mcp_table::secret::looks_secret;
 use oas_mcp_table::text::reads_option;
 use toml_edit::{DocumentMut, Table, Value};
-use url::Url;
 
 use super::edit;
 use super::inventory::{self, Record};
 use super::run_table::run_table;
+use crate::base::http::holds_secret;
 use crate::base::options::{Field, Options, policy_options};
 use crate::base::{Code, Error, Finding};
 use crate::compile::{policy_path, with_policy};
@@ -239,12 +238,6 @@ pub(super) fn document_location(source: &Source, relative: RelativePath<'_>) -> 
         .help("give the credential with --source-header-env, or save the document to a file")),
         Source::Fetched(url, _) => Ok(url.to_string()),
     }
-}
-
-fn holds_secret(url: &Url) -> bool {
-    !url.username().is_empty()
-        || url.password().is_some()
-        || url.query_pairs().any(|(name, value)| looks_secret(&name, &value) || name == "sig")
 }
 
 fn portable_path(path: &Path, relative: RelativePath<'_>) -> String {
