@@ -81,7 +81,9 @@ paths:
     put: {}
     patch: {}
     delete: {}
-  /todos/purge: {post: {operationId: purge, parameters: [{$ref: '#/components/parameters/owner'}]}}
+  /v1/{parent}:purge: {post: {operationId: purge, parameters: [{$ref: '#/components/parameters/owner'}]}}
+  /todos/_update_by_query: {post: {operationId: update, parameters: [{$ref: '#/components/parameters/owner'}]}}
+  /notes.{format}: {delete: {operationId: clear, parameters: [{name: owner, in: query, required: true}]}}
   /todos/{id}:
     delete: {parameters: [{name: id, in: path, required: true}, {$ref: '#/components/parameters/owner'}]}",
     );
@@ -92,10 +94,10 @@ paths:
             .lenient(is_lenient)
             .build()
             .unwrap();
-        for tool in ["put_todos", "patch_todos", "delete_todos", "purge"] {
+        for tool in ["put_todos", "patch_todos", "delete_todos", "purge", "update", "clear"] {
             assert_holds(
                 &refusal(&server, tool, json!({"owner": null})).await,
-                &["`owner` is null", "everything"],
+                &["`owner` has no value", "everything"],
             );
         }
         for (tool, arguments) in [

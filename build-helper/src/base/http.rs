@@ -17,9 +17,10 @@ pub fn web_address(text: &str) -> Option<Url> {
 
 /// Whether a URL seems to have a credential in it, and so must not be written to a file that people share.
 pub fn holds_secret(url: &Url) -> bool {
+    let is_key = |name: &str| ["sig", "code", "jwt"].iter().any(|known| name.eq_ignore_ascii_case(known));
     !url.username().is_empty()
         || url.password().is_some()
-        || url.query_pairs().any(|(name, value)| looks_secret(&name, &value) || name == "sig")
+        || url.query_pairs().any(|(name, value)| looks_secret(&name, &value) || is_key(&name))
 }
 
 /// The groups of media types that are sent alike, in order of preference for a request.

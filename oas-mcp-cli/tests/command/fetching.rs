@@ -138,7 +138,8 @@ async fn a_secret_in_the_documents_url_stays_out_of_a_clients_settings() {
     let config = async |url: String| {
         folder.run(&format!("config {url} --client cursor --base-url {}", site.url), &[]).await
     };
-    for url in [format!("{}/api?api_key=hunter2", site.url), site.url.replace("://", "://ann:hunter2@")] {
+    let with_query = ["api_key", "Sig", "code"].map(|name| format!("{}/api?{name}=hunter2", site.url));
+    for url in with_query.into_iter().chain([site.url.replace("://", "://ann:hunter2@")]) {
         let run = config(url).await;
         assert_eq!((run.code, &*run.out), (1, ""));
         assert!(run.err.contains("--source-header-env") && !run.err.contains("hunter2"), "{}", run.err);

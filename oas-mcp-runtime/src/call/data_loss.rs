@@ -50,27 +50,34 @@ pub(super) fn refuse_null_filters(
     let filters =
         tool.params.iter().filter(|param| matches!(param.location, Location::Query | Location::Querystring));
     let mut names = filters.map(|param| param.argument);
-    // An argument that a caller cannot give, or must give, has a better complaint of its own.
-    let is_optional = |name: &str| validator.argument(name).is_some() && !validator.inner().requires(name);
-    match names.find(|name| arguments.get(*name).is_some_and(Value::is_null) && is_optional(name)) {
+    // An argument that a caller cannot give has a better complaint of its own.
+    match names
+        .find(|name| arguments.get(*name).is_some_and(Value::is_null) && validator.argument(name).is_some())
+    {
         Some(name) => Err(Failure::argument(
             name,
-            "is null, which a query cannot express: the API would act as if it were absent; give it a value, and leave \
-             it out only if you mean the call without it, which may apply to everything",
+            "has no value, which a query cannot express: the API would act as if it were absent; give it a value, and \
+             leave it out only if you mean the call without it, which may apply to everything",
         )),
         None => Ok(()),
     }
 }
 
 /// Whether a tool updates or deletes, and its path does not end in the id of one record.
-fn may_change_many(tool: &Tool) -> bool {
+pub(crate) fn may_change_many(tool: &Tool) -> bool {
+    let last_segment = tool.path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
     let changes = match tool.risk {
         Risk::Read => false,
-        Risk::Write => matches!(tool.method, "PUT" | "PATCH"),
-        Risk::Destructive => true,
+        // Most POSTs create a record.
+        Risk::Write if tool.method == "POST" => {
+            ["update", "bulk", "batch"].iter().any(|word| last_segment.to_ascii_lowercase().contains(word))
+        }
+        Risk::Write | Risk::Destructive => true,
     };
-    let last_segment = tool.path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
-    changes && !last_segment.contains('{')
+    // `{id}.json` and `Users('{id}')` are one record, while `Messages.{format}` and `{parent}:purge` are not.
+    let is_one_record =
+        last_segment.split('.').next().is_some_and(|stem| stem.contains('{') && !stem.contains("}:"));
+    changes && !is_one_record
 }
 
 /// Refuses a value that would leave no trace in the request, since "delete none" would become "delete all". A read

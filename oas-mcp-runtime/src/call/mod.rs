@@ -22,6 +22,8 @@ pub(crate) use audit::{Stopwatch, audit_refusal};
 #[cfg(feature = "confirm")]
 pub(crate) use context::{Approval, ApprovalRequest, Approver, PendingApproval};
 pub(crate) use context::{CallContext, Interruption, RiskCeiling};
+#[cfg(feature = "scripts")]
+pub(crate) use data_loss::may_change_many;
 #[cfg(feature = "cli")]
 pub(crate) use execute::preview;
 pub(crate) use execute::{Executed, execute};

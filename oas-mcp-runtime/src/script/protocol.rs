@@ -25,6 +25,8 @@ pub(super) struct Start {
     pub tools: String,
     /// Those of them that write, as far as the script's risk lets them.
     pub writes: BTreeSet<String>,
+    /// Those writes that may change many records, if a filter is lost.
+    pub bulk_writes: BTreeSet<String>,
 }
 
 /// Each later message of the server. Its body is the call's value, or the members of the error to throw.

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use oas_mcp_table::Risk;
 use oas_mcp_table::run::ServerOptions;
+use oas_mcp_table::{Risk, Tool};
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
@@ -16,7 +16,7 @@ use super::process::{Event, Process};
 use super::protocol::{End, Fault, Message, Start};
 use super::report::{Ending, Logs, Report, Stop};
 use super::tool_name::tool_name;
-use crate::call::{AccessRules, Stopwatch, supervise};
+use crate::call::{AccessRules, Stopwatch, may_change_many, supervise};
 use crate::present::Reader;
 use crate::registry::Registry;
 use crate::types::json::compact;
@@ -104,15 +104,22 @@ impl Scripts {
         })?;
         let names: Vec<&str> =
             registry.generated_for(script.caller).map(|tool| tool.definition.name).collect();
-        let writes = (registry.generated_for(script.caller).map(|tool| tool.definition))
+        let writes: Vec<&Tool> = (registry.generated_for(script.caller).map(|tool| tool.definition))
             .filter(|tool| tool.risk != Risk::Read && tool.risk <= script.risk)
-            .map(|tool| tool.name.to_owned())
             .collect();
         let code = without_fence(script.code);
-        process.send(
-            &Start { code: code.clone(), time_left: deadline.remaining(), tools: names.join(" "), writes },
-            "",
-        );
+        let start = Start {
+            code: code.clone(),
+            time_left: deadline.remaining(),
+            tools: names.join(" "),
+            writes: writes.iter().map(|tool| tool.name.to_owned()).collect(),
+            bulk_writes: writes
+                .iter()
+                .filter(|tool| may_change_many(tool))
+                .map(|tool| tool.name.to_owned())
+                .collect(),
+        };
+        process.send(&start, "");
 
         let gate = Gate {
             registry,

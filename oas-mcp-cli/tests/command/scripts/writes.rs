@@ -55,9 +55,30 @@ async fn writes_are_told_apart_wherever_they_differ() {
 
 #[tokio::test]
 async fn an_undefined_filter_does_not_delete_everything() {
-    let paths = "paths: {/todos: {parameters: [{name: owner, in: query}], post: {}, delete: {}}}";
-    let shop = Shop::in_front_of(Upstream::ok().await, paths, "api.yaml --allow destructive").await;
-    let code = "const user = {}; await api.post_todos({owner: user.name}); await api.delete_todos({owner: user.name})";
-    assert_holds(&shop.error("destructive", code).await, &["`owner` is null"]);
-    assert_eq!((shop.api.targets(), shop.api.last().method), (vec!["/todos".to_owned()], "POST".to_owned()));
+    let paths = "
+paths:
+  /todos:
+    parameters: [{name: owner, in: query}, {name: filter, in: query, style: deepObject}]
+    post: {}
+    patch: {requestBody: {content: {application/json: {}}}}
+    delete: {}";
+    let line = "api.yaml --allow destructive --raw-requests";
+    let shop = Shop::in_front_of(Upstream::ok().await, paths, line).await;
+    for (code, complaint) in [
+        ("api.delete_todos({owner: undefined})", "`owner` has no value"),
+        ("api.delete_todos(new Map([['owner', undefined]]))", "`owner` has no value"),
+        ("api.delete_todos({filter: {owner: undefined, done: true}})", "`filter.owner` is empty"),
+        (
+            "api.raw_destructive({method: 'DELETE', path: '/x', query: {id: undefined}})",
+            "`query.id` is empty",
+        ),
+        ("api.delete_todos({owner: api.post_todos({nothing: 1}).catch(() => {})})", "not awaited"),
+    ] {
+        assert_holds(&shop.error("destructive", &format!("await {code}")).await, &[complaint]);
+    }
+    let harmless = "await api.post_todos({owner: undefined, other: undefined});
+        await api.patch_todos({owner: 2n ** 60n, _pick: undefined, body: {title: undefined}})";
+    shop.blocks("write", harmless).await;
+    assert_eq!(shop.api.targets(), ["/todos", "/todos?owner=1152921504606846976"]);
+    assert_eq!(shop.api.last().text(), "{}");
 }

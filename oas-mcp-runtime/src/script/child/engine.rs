@@ -39,7 +39,7 @@ struct Host {
 }
 
 /// Runs the script, and tells the server how it ended.
-pub(super) fn run(Start { code, time_left, tools, writes }: Start, pipe: Pipe) {
+pub(super) fn run(Start { code, time_left, tools, writes, bulk_writes }: Start, pipe: Pipe) {
     let host = Rc::new(Host {
         pipe: RefCell::new(pipe),
         deadline: Instant::now() + time_left,
@@ -51,7 +51,7 @@ pub(super) fn run(Start { code, time_left, tools, writes }: Start, pipe: Pipe) {
     });
     let context = new_context(&host).expect("the engine starts within its limits");
     let (end, result) = context.with(|ctx| {
-        let prelude = load_prelude(&ctx, &host, tools, writes).expect("the prelude is valid");
+        let prelude = load_prelude(&ctx, &host, tools, writes, bulk_writes).expect("the prelude is valid");
         let engine = Engine { ctx, host: &host, prelude };
         engine.run(&code).unwrap_or_else(|end| (end, String::new()))
     });
@@ -82,6 +82,7 @@ fn load_prelude<'js>(
     host: &Rc<Host>,
     tools: String,
     writes: BTreeSet<String>,
+    bulk_writes: BTreeSet<String>,
 ) -> rquickjs::Result<Object<'js>> {
     let (for_calls, for_logs) = (Rc::clone(host), Rc::clone(host));
     let call = move |ctx: Ctx<'js>, tool: String, json: String, stack: Option<String>, response, list| {
@@ -115,6 +116,8 @@ fn load_prelude<'js>(
     functions.set("decode", Function::new(ctx.clone(), decode)?)?;
     let is_write = move |tool: String| writes.contains(&tool);
     functions.set("isWrite", Function::new(ctx.clone(), is_write)?)?;
+    let is_bulk_write = move |tool: String| bulk_writes.contains(&tool);
+    functions.set("isBulkWrite", Function::new(ctx.clone(), is_bulk_write)?)?;
     let gauge = |name: &str, read: fn(&Host) -> f64| {
         let host = Rc::clone(host);
         functions.set(name, Function::new(ctx.clone(), move || read(&host))?)

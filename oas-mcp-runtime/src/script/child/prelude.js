@@ -55,11 +55,23 @@
 
   function toJson(tool, given = {}, ...others) {
     if (typeof given !== "object" || others.length > 0) throw new TypeError("a tool takes one object of arguments");
-    return stringify(given ?? {}, function (key, value) {
-      // JSON would lose an undefined filter. As null it reaches the server, which refuses it where its loss could do harm.
-      const isLostParameter = value === undefined && this === given && key !== "body" && host.isWrite(tool);
-      return isLostParameter ? null : forArguments(key, value);
-    });
+    return stringify(host.isBulkWrite(tool) ? withNullFilters(given ?? {}) : given ?? {}, forArguments);
+  }
+
+  // JSON would lose an undefined filter, and the call would change every record. As null, the server refuses it.
+  // In a body, null would clear a field, so the body stays as it is.
+  function withNullFilters(given) {
+    return mapMembers(given, (name, value) => (name === "body" || name.startsWith("_") ? value : withNulls(value)));
+  }
+
+  function withNulls(value) {
+    return value === undefined ? null : mapMembers(value, (_, member) => withNulls(member));
+  }
+
+  function mapMembers(value, change) {
+    const object = plain(value);
+    if (typeof object !== "object" || object === null || Array.isArray(object) || object.toJSON || JSON.isRawJSON?.(object)) return value;
+    return Object.fromEntries(Object.entries(object).map(([name, member]) => [name, change(name, member)]));
   }
 
   async function send(tool, given, wantsResponse) {

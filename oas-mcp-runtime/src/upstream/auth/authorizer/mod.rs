@@ -311,10 +311,13 @@ impl Authorizer {
     /// Returns advice, after a space, if the operation asks for a credential and the call had none.
     pub(in crate::upstream) fn note_if_anonymous(&self, tool: &Tool, grant: &RequestCredentials) -> String {
         let asks_for_one = tool.security.alternatives.iter().any(|schemes| !schemes.is_empty());
-        if asks_for_one && grant.origins.is_empty() && !self.app.has_any() {
-            format!(" Some APIs hide what needs a credential. {}", self.how_to_send_a_credential(tool, grant))
-        } else {
+        let is_optional = tool.security.alternatives.iter().any(|schemes| schemes.is_empty());
+        if !asks_for_one || !grant.origins.is_empty() || self.app.has_any() {
             String::new()
+        } else if is_optional {
+            " No credential was sent, and some APIs hide what needs one.".to_owned()
+        } else {
+            format!(" Some APIs hide what needs a credential. {}", self.how_to_send_a_credential(tool, grant))
         }
     }
 
