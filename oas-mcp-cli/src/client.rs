@@ -120,11 +120,7 @@ fn header_set_by<'v>(key: &str, value: &'v str) -> Option<&'v str> {
 /// Returns the schemes that a tool may still need once these headers are set. If they fill none, that is all of them.
 fn schemes_to_fill(table: &Table, headers: &[&str], signed_in: &[usize]) -> Vec<&'static Scheme> {
     let is_filled = |index: usize| {
-        signed_in.contains(&index)
-            || table.schemes[index]
-                .kind
-                .header()
-                .is_some_and(|own| headers.iter().any(|set| set.eq_ignore_ascii_case(own)))
+        signed_in.contains(&index) || headers.iter().any(|set| table.schemes[index].kind.uses_header(set))
     };
     if !(0..table.schemes.len()).any(is_filled) {
         return table.schemes.iter().collect();

@@ -73,6 +73,11 @@ impl SchemeKind {
             _ => Some("authorization"),
         }
     }
+
+    /// Whether the credential goes in the header with this name, in any case.
+    pub fn uses_header(self, name: &str) -> bool {
+        self.header().is_some_and(|own| own.eq_ignore_ascii_case(name))
+    }
 }
 
 /// The credentials that an operation takes. Numbers are indexes in [`Table::schemes`](crate::Table::schemes).

@@ -65,19 +65,21 @@ pub(super) fn refuse_null_filters(
 
 /// Whether a tool updates or deletes, and its path does not end in the id of one record.
 pub(crate) fn may_change_many(tool: &Tool) -> bool {
+    if tool.risk == Risk::Read {
+        return false;
+    }
     let last_segment = tool.path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
-    let changes = match tool.risk {
-        Risk::Read => false,
-        // Most POSTs create a record.
-        Risk::Write if tool.method == "POST" => {
-            ["update", "bulk", "batch"].iter().any(|word| last_segment.to_ascii_lowercase().contains(word))
+    // Most POSTs create a record.
+    if tool.risk == Risk::Write && tool.method == "POST" {
+        let name = last_segment.to_ascii_lowercase();
+        if !["update", "bulk", "batch"].iter().any(|word| name.contains(word)) {
+            return false;
         }
-        Risk::Write | Risk::Destructive => true,
-    };
+    }
     // `{id}.json` and `Users('{id}')` are one record, while `Messages.{format}` and `{parent}:purge` are not.
     let is_one_record =
         last_segment.split('.').next().is_some_and(|stem| stem.contains('{') && !stem.contains("}:"));
-    changes && !is_one_record
+    !is_one_record
 }
 
 /// Refuses a value that would leave no trace in the request, since "delete none" would become "delete all". A read

@@ -150,9 +150,7 @@ fn variables_for(tool: &Tool, table: &Table) -> Vec<String> {
         }
     };
     let mut alternatives = tool.security.alternatives.to_vec();
-    let uses_authorization = |index: usize| {
-        table.schemes[index].kind.header().is_some_and(|name| name.eq_ignore_ascii_case("authorization"))
-    };
+    let uses_authorization = |index: usize| table.schemes[index].kind.uses_header("authorization");
     alternatives.sort_by_key(|schemes| !schemes.iter().any(|(index, _)| uses_authorization(*index)));
     let mut ways: Vec<String> = Vec::new();
     for alternative in alternatives {
