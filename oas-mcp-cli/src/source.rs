@@ -7,7 +7,6 @@ use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use oas_mcp_build::front::{self, Flag, Options, Source};
 use oas_mcp_runtime::__private::cli;
-use oas_mcp_runtime::__private::table::secret::looks_secret;
 use oas_mcp_runtime::{ServerBuilder, Table};
 use url::Url;
 
@@ -189,7 +188,7 @@ fn masked(mut url: Url) -> String {
         _ = (url.set_username(MASK), url.set_password(None));
     }
     let mask = |member: &str| match member.split_once('=') {
-        Some((name, value)) if looks_secret(name, value) || value.len() > LONGEST_PLAIN_VALUE => {
+        Some((name, value)) if front::query_holds_secret(member) || value.len() > LONGEST_PLAIN_VALUE => {
             format!("{name}={MASK}")
         }
         _ => member.to_owned(),

@@ -2,7 +2,7 @@
 
 use mime::Mime;
 use oas_mcp_table::secret::looks_secret;
-use url::Url;
+use url::{Url, form_urlencoded};
 
 /// Whether this is RFC 9110's `token`, as the name of a method, a header or a cookie must be.
 pub(crate) fn is_token(text: &str) -> bool {
@@ -17,10 +17,13 @@ pub fn web_address(text: &str) -> Option<Url> {
 
 /// Whether a URL seems to have a credential in it, and so must not be written to a file that people share.
 pub fn holds_secret(url: &Url) -> bool {
+    !url.username().is_empty() || url.password().is_some() || url.query().is_some_and(query_holds_secret)
+}
+
+/// Whether a URL's query, or one member of it, seems to have a credential in it.
+pub fn query_holds_secret(query: &str) -> bool {
     let is_key = |name: &str| ["sig", "code", "jwt"].iter().any(|known| name.eq_ignore_ascii_case(known));
-    !url.username().is_empty()
-        || url.password().is_some()
-        || url.query_pairs().any(|(name, value)| looks_secret(&name, &value) || is_key(&name))
+    form_urlencoded::parse(query.as_bytes()).any(|(name, value)| looks_secret(&name, &value) || is_key(&name))
 }
 
 /// The groups of media types that are sent alike, in order of preference for a request.

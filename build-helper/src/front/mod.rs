@@ -17,7 +17,7 @@ use oas_mcp_table::Table;
 pub use refresh::{Refreshed, refresh};
 use url::Url;
 
-pub use crate::base::http::{holds_secret, web_address};
+pub use crate::base::http::{holds_secret, query_holds_secret, web_address};
 pub use crate::base::limits::MAX_DOCUMENT_BYTES;
 pub use crate::base::options::{Flag, OPTIONS, OptionSpec, Options};
 pub use crate::base::{CODES, Diagnostic};
