@@ -104,6 +104,23 @@ async fn an_issuer_serves_a_document_with_no_scheme_and_a_client_with_a_secret()
 }
 
 #[tokio::test]
+async fn a_sign_in_through_an_issuer_stands_in_for_a_key_in_the_authorization_header() {
+    let (folder, provider) = (Folder::new(), Provider::start().await);
+    let api = "
+components: {securitySchemes: {key: {type: apiKey, in: header, name: Authorization}}}
+paths: {/me: {get: {operationId: me, security: [{key: []}]}}}";
+    folder.write("api.yaml", &document(api));
+    let names_variable =
+        async || provider.run(&folder, "config --client cursor").await.out.contains("OAS_MCP_AUTH_KEY");
+    assert!(names_variable().await);
+
+    let line = provider.line(&format!("login --client-id app --no-browser --issuer {}", provider.server.url));
+    in_browser(folder.command(&line, &[]), consent).await;
+    assert_signed_in(&provider.run(&folder, "call me").await);
+    assert!(!names_variable().await);
+}
+
+#[tokio::test]
 async fn the_device_flow_polls_until_the_user_has_answered() {
     let (folder, provider) = (Folder::new(), Provider::start().await);
     folder.write(
@@ -233,10 +250,10 @@ async fn the_command_in_an_error_holds_no_secret_of_the_document() {
     let (folder, provider) = (folder_with(CODE_FLOW), Provider::start().await);
     let site = Upstream::always(Answer::status(200).body("text/yaml", folder.read("api.yaml"))).await;
     let line = format!(
-        "call {}/api.yaml?v=2&token=hunter2 me --source-header X-Doc:hunter2 --token-param api_key=hunter2 --base-url {}",
+        "call {}/api.yaml?v=2&token=hunter2&Sig=hunter2&code=hunter2&%6Awt=hunter2 me --source-header X-Doc:hunter2 --token-param api_key=hunter2 --base-url {}",
         site.url, provider.server.url
     );
     let run = folder.run(&line, &[]).await;
-    assert_fails(&run, &["api.yaml?v=2&token=REDACTED", "X-Doc: REDACTED", "api_key=REDACTED"]);
+    assert_fails(&run, &["api.yaml?v=2&token=REDACTED&Sig=REDACTED", "X-Doc: REDACTED", "api_key=REDACTED"]);
     assert!(!run.err.contains("hunter2"), "{}", run.err);
 }

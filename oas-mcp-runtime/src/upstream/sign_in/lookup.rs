@@ -19,7 +19,7 @@ pub(crate) fn covered_schemes(state_dir: &Path, base: &Url, table: &Table) -> Ve
     let is_stored = |scheme| StoreFile::new(state_dir, base, scheme).exists();
     let has_general = is_stored(None);
     let is_covered = |scheme: &Scheme| {
-        is_stored(Some(scheme.name)) || has_general && scheme.kind.header() == Some("authorization")
+        is_stored(Some(scheme.name)) || has_general && scheme.kind.uses_header("authorization")
     };
     (0..table.schemes.len()).filter(|index| is_covered(&table.schemes[*index])).collect()
 }
