@@ -84,6 +84,7 @@ paths:
   /v1/{parent}:purge: {post: {operationId: purge, parameters: [{$ref: '#/components/parameters/owner'}]}}
   /todos/_update_by_query: {post: {operationId: update, parameters: [{$ref: '#/components/parameters/owner'}]}}
   /notes.{format}: {delete: {operationId: clear, parameters: [{name: owner, in: query, required: true}]}}
+  /rest/{tableName}: {delete: {operationId: deleteRows, parameters: [{$ref: '#/components/parameters/owner'}]}}
   /todos/{id}:
     delete: {parameters: [{name: id, in: path, required: true}, {$ref: '#/components/parameters/owner'}]}",
     );
@@ -94,7 +95,7 @@ paths:
             .lenient(is_lenient)
             .build()
             .unwrap();
-        for tool in ["put_todos", "patch_todos", "delete_todos", "purge", "update", "clear"] {
+        for tool in ["put_todos", "patch_todos", "delete_todos", "purge", "update", "clear", "deleteRows"] {
             assert_holds(
                 &refusal(&server, tool, json!({"owner": null})).await,
                 &["`owner` has no value", "everything"],

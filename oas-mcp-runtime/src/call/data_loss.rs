@@ -76,10 +76,15 @@ pub(crate) fn may_change_many(tool: &Tool) -> bool {
             return false;
         }
     }
-    // `{id}.json` and `Users('{id}')` are one record, while `Messages.{format}` and `{parent}:purge` are not.
-    let is_one_record =
-        last_segment.split('.').next().is_some_and(|stem| stem.contains('{') && !stem.contains("}:"));
-    !is_one_record
+    !names_one_record(last_segment)
+}
+
+/// `{id}.json` and `Users('{id}')` name one record, while `Messages.{format}`, `{parent}:purge` and `{table}` do not.
+fn names_one_record(segment: &str) -> bool {
+    let stem = segment.split('.').next().unwrap_or_default().to_ascii_lowercase();
+    let Some((_, placeholder)) = stem.rsplit_once('{') else { return false };
+    let names_a_set = ["table", "collection", "entity"].iter().any(|word| placeholder.starts_with(word));
+    !names_a_set && !stem.contains("}:")
 }
 
 /// Refuses a value that would leave no trace in the request, since "delete none" would become "delete all". A read

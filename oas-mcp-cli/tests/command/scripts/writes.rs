@@ -65,19 +65,18 @@ paths:
     let line = "api.yaml --allow destructive --raw-requests";
     let shop = Shop::in_front_of(Upstream::ok().await, paths, line).await;
     for (code, complaint) in [
-        ("api.delete_todos({owner: undefined})", "`owner` has no value"),
-        ("api.delete_todos(new Map([['owner', undefined]]))", "`owner` has no value"),
-        ("api.delete_todos({filter: {owner: undefined, done: true}})", "`filter.owner` is empty"),
-        (
-            "api.raw_destructive({method: 'DELETE', path: '/x', query: {id: undefined}})",
-            "`query.id` is empty",
-        ),
+        ("api.delete_todos({owner: undefined})", "`owner` is undefined"),
+        ("api.delete_todos(new Map([['owner', undefined]]))", "`owner` is undefined"),
+        ("api.delete_todos({filter: {owner: undefined, done: true}})", "`owner` is undefined"),
+        ("api.patch_todos({body: {where: {_id: undefined}, done: true}})", "`_id` is undefined"),
+        ("api.raw_destructive({method: 'DELETE', path: '/x', query: {id: undefined}})", "`id` is undefined"),
+        ("api.raw_write({method: 'PATCH', path: '/x', query: {id: undefined}})", "`id` is undefined"),
         ("api.delete_todos({owner: api.post_todos({nothing: 1}).catch(() => {})})", "not awaited"),
     ] {
         assert_holds(&shop.error("destructive", &format!("await {code}")).await, &[complaint]);
     }
     let harmless = "await api.post_todos({owner: undefined, other: undefined});
-        await api.patch_todos({owner: 2n ** 60n, _pick: undefined, body: {title: undefined}})";
+        await api.patch_todos({owner: 2n ** 60n, body: {}})";
     shop.blocks("write", harmless).await;
     assert_eq!(shop.api.targets(), ["/todos", "/todos?owner=1152921504606846976"]);
     assert_eq!(shop.api.last().text(), "{}");

@@ -37,6 +37,12 @@
     return value;
   }
 
+  // JSON would lose an undefined filter, and the call would change every record.
+  function forBulkWrite(key, value) {
+    if (value !== undefined) return forArguments(key, value);
+    throw new TypeError(`\`${key}\` is undefined, and this tool may change many records; give it a value, and leave it out only if you mean the call without it`);
+  }
+
   function show(value) {
     if (typeof value !== "object" || value instanceof Error) return String(value);
     try {
@@ -55,23 +61,7 @@
 
   function toJson(tool, given = {}, ...others) {
     if (typeof given !== "object" || others.length > 0) throw new TypeError("a tool takes one object of arguments");
-    return stringify(host.isBulkWrite(tool) ? withNullFilters(given ?? {}) : given ?? {}, forArguments);
-  }
-
-  // JSON would lose an undefined filter, and the call would change every record. As null, the server refuses it.
-  // In a body, null would clear a field, so the body stays as it is.
-  function withNullFilters(given) {
-    return mapMembers(given, (name, value) => (name === "body" || name.startsWith("_") ? value : withNulls(value)));
-  }
-
-  function withNulls(value) {
-    return value === undefined ? null : mapMembers(value, (_, member) => withNulls(member));
-  }
-
-  function mapMembers(value, change) {
-    const object = plain(value);
-    if (typeof object !== "object" || object === null || Array.isArray(object) || object.toJSON || JSON.isRawJSON?.(object)) return value;
-    return Object.fromEntries(Object.entries(object).map(([name, member]) => [name, change(name, member)]));
+    return stringify(given ?? {}, host.isBulkWrite(tool) ? forBulkWrite : forArguments);
   }
 
   async function send(tool, given, wantsResponse) {
