@@ -36,6 +36,8 @@ async fn schemas_mean_what_their_authors_meant() {
         ("A: {type: integer, maximum: 9007199254740992}", json!([9_007_199_254_740_992_u64]), json!([9_007_199_254_740_993_u64])),
         ("A: {pattern: 'a\\_\\d'}", json!(["a_1"]), json!(["a_x"])),
         ("A: {not: {pattern: '(?=a)'}}", json!(["b"]), json!([])),
+        ("A: {type: string, not: {format: email}}", json!(["hello"]), json!([1.5])),
+        ("A: {if: {format: email}, then: {minLength: 6}, else: {maxLength: 2}}", json!(["a", "ann@b.c"]), json!(["abcd"])),
         ("A: {type: array, prefixItems: [{type: integer}], items: false}", json!([[1]]), json!([[1, 2]])),
         ("A: {dependencies: {a: [b]}, if: {required: [c]}, then: {required: [d]}}", json!([{"a": 1, "b": 1}]), json!([{"a": 1}, {"c": 1}])),
         ("A: {$ref: '#mark'}, B: {$anchor: mark, type: boolean}", json!([true]), json!([1])),

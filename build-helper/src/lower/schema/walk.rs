@@ -204,6 +204,8 @@ impl<'w, 'd> Walk<'w, 'd> {
             simple_keywords::lower(node, self.state.direction, &mut self.state.patterns, self.report);
         self.dropped_constraints += usize::from(simple.has_dropped_constraint);
         let (mut out, has_mistyped_enum) = (simple.keywords, simple.has_mistyped_enum);
+        // The validator does not enforce a format.
+        self.dropped_constraints += usize::from(self.is_in_condition() && out.contains_key("format"));
         self.properties(node, &composition, &mut out);
         if self.state.direction == Direction::Request {
             self.other_properties(node, &composition, &mut out);
