@@ -117,6 +117,47 @@ paths: {/x: {get: {operationId: op}}}",
 }
 
 #[tokio::test]
+async fn a_header_for_every_request_does_not_stand_in_for_the_callers_credential() {
+    let text = document(
+        "
+components:
+  securitySchemes:
+    bearer: {type: http, scheme: bearer}
+    key: {type: apiKey, in: header, name: X-Key}
+    session: {type: apiKey, in: cookie, name: session}
+paths:
+  /either: {get: {operationId: either, security: [{bearer: []}, {key: []}]}}
+  /both: {get: {operationId: both, security: [{bearer: [], key: []}, {session: [], key: []}, {key: []}]}}
+  /key: {get: {operationId: key, security: [{key: []}]}}",
+    );
+    let bearer = || Credentials::new().bearer("own");
+    let key = || Credentials::new().header("X-Key", "own");
+    let key_of_scheme = Credentials::new().scheme("key", "own");
+    for (own, forwarded, tool, brought, expected) in [
+        (key(), "authorization", "either", None, ["-", "-"]),
+        (key(), "authorization", "either", Some("Bearer ann"), ["Bearer ann", "-"]),
+        (bearer(), "x-key", "either", None, ["-", "-"]),
+        (bearer(), "x-key", "either", Some("ann"), ["-", "ann"]),
+        (key(), "authorization", "both", None, ["-", "-"]),
+        (key(), "authorization", "both", Some("Bearer ann"), ["Bearer ann", "own"]),
+        (key(), "cookie", "both", Some("session=ann"), ["-", "own"]),
+        (key_of_scheme, "cookie", "both", Some("session=ann"), ["-", "own"]),
+        (key(), "authorization", "key", None, ["-", "own"]),
+    ] {
+        let api = Upstream::ok().await;
+        let credentials = own.header("X-Gateway-Key", "gate");
+        let server =
+            builder(&text, &[]).base_url(&api.url).credentials(credentials).forward_header(forwarded);
+        let headers = brought.map(|value| (forwarded, value));
+        post(&mounted(server).await, headers.as_slice(), tool, json!({})).await;
+        let seen = api.last();
+        let sent = ["authorization", "x-key"].map(|name| seen.header(name).unwrap_or("-"));
+        assert_eq!(sent, expected, "{tool}, with {brought:?} in {forwarded}");
+        assert_eq!(seen.header("x-gateway-key"), Some("gate"));
+    }
+}
+
+#[tokio::test]
 async fn a_configured_key_that_must_go_with_the_callers_token_is_still_sent() {
     let text = document(
         "

@@ -57,6 +57,25 @@ impl<'k> Available<'k> {
         best_of(complete).or_else(|| best_of(incomplete))
     }
 
+    /// Whether a credential that is configured for every request must be kept out of this one, because it would
+    /// stand in for the caller's own. It may still go together with the caller's.
+    pub fn is_withheld(&self, place: Place<'_>, security: &Security, grant: &RequestCredentials) -> bool {
+        let place_of = |index: usize| Place::of(self.schemes[index].kind);
+        let mut schemes = security.alternatives.iter().copied().flatten();
+        if !schemes.any(|(index, _)| grant.is_reserved(place_of(*index))) {
+            return grant.is_reserved(place);
+        }
+        let uses_place =
+            |alternative: &&Alternative| alternative.iter().any(|(index, _)| place_of(*index).is(place));
+        let is_callers = |&(index, _): &(usize, &str)| {
+            grant.is_brought(place_of(index)) || self.provided.for_scheme(index).is_some()
+        };
+        let users: Vec<&Alternative> = security.alternatives.iter().filter(uses_place).collect();
+        let would_stand_alone =
+            !users.is_empty() && !users.iter().any(|alternative| alternative.iter().any(is_callers));
+        grant.is_reserved(place) || would_stand_alone
+    }
+
     /// An alternative with a provided key comes first, then one with any key, and then the document's order decides.
     fn best_of(
         &self,
@@ -64,7 +83,8 @@ impl<'k> Available<'k> {
         grant: &RequestCredentials,
     ) -> Option<Alternative> {
         let is_met = |&(index, scopes): &(usize, &'static str)| {
-            self.find(index, scopes, grant).is_some() || grant.fills(Place::of(self.schemes[index].kind))
+            let place = Place::of(self.schemes[index].kind);
+            self.find(index, scopes, grant).is_some() || grant.fills(place) || grant.is_brought(place)
         };
         let best_source = |alternative: &Alternative| {
             alternative

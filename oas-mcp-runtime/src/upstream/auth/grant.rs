@@ -118,8 +118,17 @@ impl RequestCredentials {
     }
 
     pub(super) fn is_reserved(&self, place: Place<'_>) -> bool {
+        self.reserving_header(place).is_some()
+    }
+
+    /// Whether the caller has brought their own credential for a reserved place.
+    pub(super) fn is_brought(&self, place: Place<'_>) -> bool {
+        self.reserving_header(place).is_some_and(|header| self.fills(header))
+    }
+
+    fn reserving_header(&self, place: Place<'_>) -> Option<Place<'_>> {
         let place = if place.location == Location::Cookie { Place::header("cookie") } else { place };
-        self.reserved.iter().any(|name| place.is(Place::header(name.as_str())))
+        self.reserved.iter().map(|name| Place::header(name.as_str())).find(|header| place.is(*header))
     }
 
     /// Records a credential that the app's hook has put into the request.

@@ -36,14 +36,15 @@ impl Authorizer {
     }
 
     /// Returns the file, the command or the sign-in that gives this call's bearer token.
-    #[cfg_attr(not(feature = "login"), expect(unused_variables))]
     pub(super) fn renewable_bearer(
         &self,
         tool: &Tool,
         grant: &RequestCredentials,
         provided: &Keys,
     ) -> Option<Renewable> {
-        if tool.security.public || grant.is_reserved(Place::AUTHORIZATION) {
+        if tool.security.public
+            || self.available(provided).is_withheld(Place::AUTHORIZATION, tool.security, grant)
+        {
             return None;
         }
         if let Some(external) = &self.configured.keys.external_bearer {

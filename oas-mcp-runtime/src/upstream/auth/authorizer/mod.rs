@@ -398,9 +398,11 @@ impl Authorizer {
         for (name, value) in &self.configured.plain_headers {
             grant.put(Source::Configured, Place::header(name.as_str()), value.clone());
         }
-        for (source, keys) in [(Source::Configured, &self.configured.keys), (Source::Provided, provided)] {
+        // The provided ones come first, since a configured one may be sent only together with them.
+        for (source, keys) in [(Source::Provided, provided), (Source::Configured, &self.configured.keys)] {
             let is_open = |grant: &RequestCredentials, place: Place<'_>| {
-                source == Source::Provided || !grant.is_reserved(place)
+                source == Source::Provided
+                    || !self.available(provided).is_withheld(place, tool.security, grant)
             };
             let mut has_put = false;
             if let Some(token) = &keys.bearer
