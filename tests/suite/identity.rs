@@ -8,6 +8,7 @@ use oas_mcp_tests::*;
 use serde_json::json;
 
 use crate::http::{listed, mounted, post, post_for_text};
+use crate::policy::curated;
 
 fn at(api: &Upstream) -> ServerBuilder {
     builder(&document("paths: {/x: {get: {operationId: read}, post: {operationId: write}}}"), &[])
@@ -128,11 +129,12 @@ components:
 paths:
   /either: {get: {operationId: either, security: [{bearer: []}, {key: []}]}}
   /both: {get: {operationId: both, security: [{bearer: [], key: []}, {session: [], key: []}, {key: []}]}}
-  /key: {get: {operationId: key, security: [{key: []}]}}",
+  /key: {get: {operationId: key, security: [{key: []}]}}
+  /parameter: {get: {operationId: parameter, security: [{bearer: []}, {key: []}], parameters: [{name: X-Key, in: header}]}}",
     );
     let bearer = || Credentials::new().bearer("own");
     let key = || Credentials::new().header("X-Key", "own");
-    let key_of_scheme = Credentials::new().scheme("key", "own");
+    let key_of_scheme = || Credentials::new().scheme("key", "own");
     for (own, forwarded, tool, brought, expected) in [
         (key(), "authorization", "either", None, ["-", "-"]),
         (key(), "authorization", "either", Some("Bearer ann"), ["Bearer ann", "-"]),
@@ -141,7 +143,9 @@ paths:
         (key(), "authorization", "both", None, ["-", "-"]),
         (key(), "authorization", "both", Some("Bearer ann"), ["Bearer ann", "own"]),
         (key(), "cookie", "both", Some("session=ann"), ["-", "own"]),
-        (key_of_scheme, "cookie", "both", Some("session=ann"), ["-", "own"]),
+        (key_of_scheme(), "authorization", "parameter", None, ["-", "-"]),
+        (key_of_scheme(), "authorization", "parameter", Some("Bearer ann"), ["Bearer ann", "own"]),
+        (key_of_scheme(), "cookie", "both", Some("session=ann"), ["-", "own"]),
         (key(), "authorization", "key", None, ["-", "own"]),
     ] {
         let api = Upstream::ok().await;
@@ -154,6 +158,53 @@ paths:
         let sent = ["authorization", "x-key"].map(|name| seen.header(name).unwrap_or("-"));
         assert_eq!(sent, expected, "{tool}, with {brought:?} in {forwarded}");
         assert_eq!(seen.header("x-gateway-key"), Some("gate"));
+    }
+}
+
+const WITH_COOKIE: &str = "
+components: {securitySchemes: {bearer: {type: http, scheme: bearer}, session: {type: apiKey, in: cookie, name: sid}}}
+paths:
+  /x: {get: {operationId: op, security: [{bearer: []}, {session: []}]}}
+  /org: {get: {operationId: org, security: [], parameters: [{name: X-Org, in: header}, {name: org, in: cookie}]}}";
+
+#[tokio::test]
+async fn a_cookie_or_an_oddly_named_token_does_not_stand_in_for_the_callers_credential() {
+    let api = Upstream::ok().await;
+    let server = |own| builder(&document(WITH_COOKIE), &[]).base_url(&api.url).credentials(own);
+
+    let url =
+        mounted(server(Credentials::new().header("Cookie", "sid=own")).forward_header("authorization")).await;
+    post(&url, &[], "op", json!({})).await;
+    assert_eq!(api.last().header("cookie"), None);
+
+    let url = mounted(server(Credentials::new().header("X-Up", "Bearer own")).forward_header("x-up")).await;
+    for brought in [None, Some("Bearer ann")] {
+        post(&url, brought.map(|value| ("x-up", value)).as_slice(), "op", json!({})).await;
+        assert_eq!(api.last().header("x-up"), brought);
+    }
+
+    let server = server(Credentials::new().scheme("session", "own")).call_header("Cookie").build().unwrap();
+    call(&server, "op", json!({"_headers": {"Cookie": "sid=ann"}})).await.unwrap();
+    assert_eq!(api.last().header("cookie"), Some("sid=ann"));
+}
+
+#[tokio::test]
+async fn a_callers_header_does_not_replace_a_constant_of_the_policy() {
+    let api = Upstream::ok().await;
+    let server =
+        || curated(WITH_COOKIE, "arguments = {X-Org.value = 'mine', org.value = 'mine'}").base_url(&api.url);
+
+    let url = mounted(server().forward_header("x-org").forward_header("cookie")).await;
+    post(&url, &[("x-org", "other"), ("cookie", "org=other; theme=dark")], "org", json!({})).await;
+    let seen = api.last();
+    assert_eq!((seen.header("x-org"), seen.header("cookie")), (Some("mine"), Some("org=mine; theme=dark")));
+
+    let server = server().call_header("X-Org").call_header("Cookie").build().unwrap();
+    for headers in [json!({"X-Org": "other"}), json!({"Cookie": "a=1; org=other"})] {
+        assert_holds(
+            &refusal(&server, "org", json!({"_headers": headers})).await,
+            &["`_headers` has", "would replace"],
+        );
     }
 }
 

@@ -31,7 +31,11 @@ impl<'k> Available<'k> {
     /// Returns the keys of the best alternative that can be met, and those that the operation declares as
     /// parameters. A scheme is also met if the grant has filled its place in another way.
     pub fn choose(&self, security: &Security, grant: &RequestCredentials) -> Vec<Chosen<'k>> {
-        let as_parameters = security.keys.iter().map(|index| (*index, ""));
+        let is_open = |index: &&usize| {
+            let place = Place::of(self.schemes[**index].kind);
+            self.provided.for_scheme(**index).is_some() || !self.is_withheld(place, security, grant)
+        };
+        let as_parameters = security.keys.iter().filter(is_open).map(|index| (*index, ""));
         let best = self.best(security, grant).unwrap_or_default();
         best.iter()
             .copied()
@@ -57,23 +61,27 @@ impl<'k> Available<'k> {
         best_of(complete).or_else(|| best_of(incomplete))
     }
 
-    /// Whether a credential that is configured for every request must be kept out of this one, because it would
-    /// stand in for the caller's own. It may still go together with the caller's.
+    /// Whether a configured credential must be kept out of this request, because it would stand in for the caller's
+    /// own. It may still go together with the caller's.
     pub fn is_withheld(&self, place: Place<'_>, security: &Security, grant: &RequestCredentials) -> bool {
-        let place_of = |index: usize| Place::of(self.schemes[index].kind);
-        let mut schemes = security.alternatives.iter().copied().flatten();
-        if !schemes.any(|(index, _)| grant.is_reserved(place_of(*index))) {
-            return grant.is_reserved(place);
+        if grant.is_reserved(place) {
+            return true;
         }
-        let uses_place =
-            |alternative: &&Alternative| alternative.iter().any(|(index, _)| place_of(*index).is(place));
-        let is_callers = |&(index, _): &(usize, &str)| {
-            grant.is_brought(place_of(index)) || self.provided.for_scheme(index).is_some()
-        };
-        let users: Vec<&Alternative> = security.alternatives.iter().filter(uses_place).collect();
-        let would_stand_alone =
-            !users.is_empty() && !users.iter().any(|alternative| alternative.iter().any(is_callers));
-        grant.is_reserved(place) || would_stand_alone
+        let place_of = |index: usize| Place::of(self.schemes[index].kind);
+        let is_here = |index: usize| place.is(place_of(index)) || place.is(place_of(index).carrier());
+        let indexes = || security.alternatives.iter().copied().flatten().map(|(index, _)| *index);
+        let is_up_to_caller = indexes().any(|index| grant.is_reserved(place_of(index)));
+        if !is_up_to_caller || !indexes().any(is_here) {
+            return false;
+        }
+        // A key that is also a parameter goes with every alternative.
+        let is_parameter = security.keys.iter().copied().any(is_here);
+        let is_callers =
+            |index: usize| grant.is_brought(place_of(index)) || self.provided.for_scheme(index).is_some();
+        !security.alternatives.iter().any(|alternative| {
+            let indexes = || alternative.iter().map(|(index, _)| *index);
+            indexes().any(is_callers) && (is_parameter || indexes().any(is_here))
+        })
     }
 
     /// An alternative with a provided key comes first, then one with any key, and then the document's order decides.

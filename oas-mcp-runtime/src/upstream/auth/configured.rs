@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use http::HeaderName;
 use oas_mcp_table::run::{ApiOptions, Header, HeaderValue};
 use oas_mcp_table::{Fill, Table};
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 
 use super::keys::{Keys, header_name, is_secret_header, scheme_index};
 use crate::config::{ApiConfig, ExternalCredential, ServerConfig, is_unexpanded, required_credential};
@@ -18,7 +18,7 @@ pub(super) struct Configured {
     /// The configured headers that are no secret.
     pub plain_headers: Vec<(HeaderName, String)>,
     pub forwarded_headers: Vec<HeaderName>,
-    /// Those of the forwarded headers that hold a credential, by their names or by the document.
+    /// Those of the forwarded headers that hold a credential, by their names, their configured values or the document.
     pub forwarded_credentials: Vec<HeaderName>,
     /// The variables that the user has named, for the advice on a 401.
     pub variables: Vec<String>,
@@ -65,9 +65,15 @@ impl Configured {
         }
         let forwarded_headers = options.forward_header.iter().map(|name| forwardable(name, server));
         let forwarded_headers: Vec<HeaderName> = forwarded_headers.collect::<Result<_, _>>()?;
+        let configured_value = |name: &HeaderName| {
+            keys.headers
+                .iter()
+                .find(|(other, _)| other == name)
+                .map_or("", |(_, value)| value.expose_secret())
+        };
         let forwarded_credentials = forwarded_headers
             .iter()
-            .filter(|name| is_secret_header(name.as_str(), "", table))
+            .filter(|name| is_secret_header(name.as_str(), configured_value(name), table))
             .cloned()
             .collect();
         check_call_options(options, table)?;

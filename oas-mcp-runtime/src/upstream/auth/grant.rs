@@ -48,7 +48,7 @@ pub(crate) struct RequestCredentials {
     /// not even if the caller leaves them out.
     pub(super) reserved: Vec<HeaderName>,
     /// The tool that is called, whose arguments may ask for the bearer token.
-    tool: Option<&'static Tool>,
+    pub(super) tool: Option<&'static Tool>,
 }
 
 struct Entry {
@@ -127,7 +127,7 @@ impl RequestCredentials {
     }
 
     fn reserving_header(&self, place: Place<'_>) -> Option<Place<'_>> {
-        let place = if place.location == Location::Cookie { Place::header("cookie") } else { place };
+        let place = place.carrier();
         self.reserved.iter().map(|name| Place::header(name.as_str())).find(|header| place.is(*header))
     }
 
@@ -139,9 +139,10 @@ impl RequestCredentials {
 
     /// Returns the request with the credentials in it.
     pub fn apply(&self, mut request: Request) -> Result<Request, Failure> {
-        for Entry { location, name, value, .. } in &self.entries {
+        for Entry { source, location, name, value } in &self.entries {
             let value = value.expose_secret();
             match location {
+                Location::Cookie if self.has_better_cookie(*source, name) => {}
                 Location::Cookie => set_cookie(&mut request, name, value)?,
                 Location::Header if name.eq_ignore_ascii_case("cookie") => request.add_cookie(name, value)?,
                 Location::Header => set_header(&mut request, name, value)?,
@@ -152,6 +153,14 @@ impl RequestCredentials {
         }
         self.fill_token_arguments(&mut request)?;
         Ok(request)
+    }
+
+    /// Whether a `Cookie` header from a source that wins over this one has a cookie of this name.
+    fn has_better_cookie(&self, source: Source, name: &str) -> bool {
+        let is_better = |entry: &&Entry| entry.source > source && entry.place().is(Place::header("cookie"));
+        let mut cookies =
+            self.entries.iter().filter(is_better).flat_map(|entry| entry.value.expose_secret().split(';'));
+        cookies.any(|cookie| cookie_name(cookie) == name)
     }
 
     /// Repeats the bearer token in the parameters and form fields that the document declares for it.
@@ -178,11 +187,34 @@ impl RequestCredentials {
     }
 }
 
+fn cookie_name(cookie: &str) -> &str {
+    cookie.split('=').next().unwrap_or_default().trim()
+}
+
+/// Returns what is left of a caller's header without the header or the cookies that the policy fills with a constant.
+pub(super) fn without_constants(tool: &Tool, name: &str, value: &str) -> Option<String> {
+    let is_constant = |place: Place<'_>| {
+        let mut params =
+            tool.params.iter().filter(|param| place.is(Place { location: param.location, name: param.name }));
+        let mut fills = tool.curation.withheld.iter();
+        params.next().is_some_and(|param| {
+            fills.any(|(path, fill)| [param.argument] == **path && matches!(fill, Fill::Constant(_)))
+        })
+    };
+    if !name.eq_ignore_ascii_case("cookie") {
+        return (!is_constant(Place::header(name))).then(|| value.to_owned());
+    }
+    let is_free =
+        |cookie: &&str| !is_constant(Place { location: Location::Cookie, name: cookie_name(cookie) });
+    let kept: Vec<&str> = value.split(';').filter(is_free).collect();
+    (!kept.is_empty()).then(|| kept.join(";").trim().to_owned())
+}
+
 /// Replaces any cookie of this name, which an exploded object could have added.
 fn set_cookie(request: &mut Request, name: &str, value: &str) -> Result<(), Failure> {
     if let Some(earlier) = request.headers.remove(COOKIE) {
         for cookie in String::from_utf8_lossy(earlier.as_bytes()).split("; ") {
-            if cookie.split('=').next().map(str::trim) != Some(name) {
+            if cookie_name(cookie) != name {
                 request.add_cookie(name, cookie)?;
             }
         }

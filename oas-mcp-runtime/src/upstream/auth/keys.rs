@@ -214,6 +214,11 @@ impl<'p> Place<'p> {
         }
     }
 
+    /// Returns the header that carries a cookie, and any other place as it is.
+    pub fn carrier(self) -> Self {
+        if self.location == Location::Cookie { Self::header("cookie") } else { self }
+    }
+
     pub fn is(self, other: Place<'_>) -> bool {
         self.location == other.location && self.name.eq_ignore_ascii_case(other.name)
     }

@@ -19,7 +19,7 @@ use super::choose::{Available, Chosen};
 use super::configured::Configured;
 #[cfg(feature = "oauth")]
 use super::exchange::TokenExchange;
-use super::grant::{RequestCredentials, Source};
+use super::grant::{RequestCredentials, Source, without_constants};
 use super::keys::{BEARER, Key, Keys, Place, is_secret_header, secret_for};
 use super::known_secrets::KnownSecrets;
 use super::renewable::{Renewable, Supplier};
@@ -62,6 +62,21 @@ pub(crate) struct ArgumentCredentials {
     pub headers: Vec<(String, String)>,
     /// Each credential follows its scheme's name.
     pub schemes: Vec<(String, String)>,
+}
+
+impl ArgumentCredentials {
+    fn refuse_constants(&self, tool: &Tool) -> Result<(), Failure> {
+        let sets_constant = |(name, value): &&(String, String)| {
+            without_constants(tool, name, value).is_none_or(|kept| kept.trim() != value.trim())
+        };
+        match self.headers.iter().find(sets_constant) {
+            Some((name, _)) => Err(Failure::argument(
+                "_headers",
+                format!("has `{name}`, which would replace a value that this server sets"),
+            )),
+            None => Ok(()),
+        }
+    }
 }
 
 pub(crate) struct Authorizer {
@@ -198,6 +213,7 @@ impl Authorizer {
         caller: &Caller,
         own: &ArgumentCredentials,
     ) -> Result<RequestCredentials, Failure> {
+        own.refuse_constants(tool)?;
         let mut grant = RequestCredentials::for_tool(tool);
         let mut credentials = self.split_secrets_from_plain_headers(own, &mut grant);
         if let Some(provider) = &self.app.provider {
@@ -230,6 +246,7 @@ impl Authorizer {
         tool: &'static Tool,
         own: &ArgumentCredentials,
     ) -> Result<RequestCredentials, Failure> {
+        own.refuse_constants(tool)?;
         let mut grant = RequestCredentials::for_tool(tool);
         let provided = Keys::new(&self.split_secrets_from_plain_headers(own, &mut grant), self.table, false)
             .map_err(no_credential)?;
@@ -379,7 +396,11 @@ impl Authorizer {
             let Some(value) = caller.header(name).filter(|value| !caller.is_own_token(value)) else {
                 continue;
             };
-            grant.put(Source::Forwarded, Place::header(name), value.to_owned());
+            let kept = grant
+                .tool
+                .map_or_else(|| Some(value.to_owned()), |tool| without_constants(tool, name, value));
+            let Some(kept) = kept else { continue };
+            grant.put(Source::Forwarded, Place::header(name), kept);
             grant.origins.push(Origin::CallerHeader(name.to_owned()));
             if is_secret_header(name, value, self.table) {
                 grant.secrets.push(Secret::token(name, value));
