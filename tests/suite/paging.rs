@@ -581,3 +581,46 @@ async fn a_part_of_a_page_tells_the_page_from_the_list_and_gives_advice_that_wor
     let picked = call(&server, "get_offset", json!({"_max_items": 99, "_pick": ["data.ref"]})).await.unwrap();
     assert_eq!(refs(&[picked]), all());
 }
+
+fn numbered_with_total(api: &Upstream) -> Server {
+    let paths = "
+paths:
+  /x:
+    get:
+      parameters: [{name: page, in: query, schema: {type: integer}}]
+      responses: {200: {content: {application/json: {schema: {properties: {data: {type: array}, total: {type: integer}}}}}}}";
+    curated(paths, "").base_url(&api.url).build().unwrap()
+}
+
+fn page_of(range: std::ops::Range<usize>) -> Value {
+    range.map(|at| json!({"ref": at.to_string()})).collect()
+}
+
+#[tokio::test]
+async fn a_short_first_page_does_not_end_the_list_early() {
+    let api = Upstream::start(|seen| {
+        let page: usize = query(seen, "page").map_or(1, |page| page.parse().unwrap());
+        Answer::json(json!({"data": page_of([0..3, 3..13, 13..18][page - 1].clone()), "total": 18}))
+    })
+    .await;
+    for arguments in [json!({}), json!({"_max_items": 99})] {
+        let replies = read_all(&numbered_with_total(&api), "get_x", arguments).await;
+        assert_eq!(refs(&replies), (0..18).collect::<Vec<_>>());
+    }
+}
+
+#[tokio::test]
+async fn a_last_page_that_repeats_the_first_is_left_out_across_calls() {
+    let api = Upstream::always(Answer::json(json!({"data": page_of(0..3), "total": 6}))).await;
+    let replies = read_all(&numbered_with_total(&api), "get_x", json!({})).await;
+    assert_eq!(refs(&replies), [0, 1, 2]);
+    assert_holds(&replies.last().unwrap().notes.join("\n"), &["repeated an earlier page"]);
+}
+
+#[tokio::test]
+async fn an_undocumented_cursor_is_followed_without_a_page_size() {
+    let api = paged_api().await;
+    let server = curated("paths: {/cursor: {get: {parameters: [{name: cursor, in: query}]}}}", "");
+    let replies = read_all(&server.base_url(&api.url).build().unwrap(), "get_cursor", json!({})).await;
+    assert_eq!(refs(&replies), all());
+}

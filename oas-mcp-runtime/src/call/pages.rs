@@ -82,10 +82,12 @@ impl Pages {
     }
 
     pub fn resume(arguments: Object, Bookmark { from, hops, total }: Bookmark) -> Self {
+        // Only the pages that the API names set an anchor.
+        let was_counted = from.pages > 0 && from.anchor == 0;
         Self {
             arguments,
             ahead: Ahead::More,
-            source: Source::Named,
+            source: if was_counted { Source::Counted } else { Source::Named },
             hops_left: hops,
             positions_seen: HashSet::new(),
             lists_seen: Vec::from_iter(Some(from.previous_list).filter(|checksum| *checksum != 0)),

@@ -103,7 +103,7 @@ impl<'e> Signs<'_, 'e> {
             next.splice(0..0, sources);
         } else if let Some(argument) = self.named(names::CURSORS).next().filter(|_| next.is_empty())
             && (argument.name == "cursor" || !self.shape.is_described)
-            && self.may_hide_cursor(paging)
+            && self.may_hide_cursor(argument, paging)
         {
             paging.cursor = argument.path();
             next = USUAL_CURSOR_FIELDS.to_vec();
@@ -155,9 +155,10 @@ impl<'e> Signs<'_, 'e> {
     }
 
     /// Whether a reply probably has a cursor that its schema leaves out.
-    fn may_hide_cursor(&self, paging: &Paging) -> bool {
+    fn may_hide_cursor(&self, argument: &Argument<'e>, paging: &Paging) -> bool {
         let is_bare_list = paging.items == Some("");
-        !is_bare_list && self.has_size() && !self.evidence.tool.reply_headers.contains(&"link")
+        let seems_paged = argument.name == "cursor" || self.has_size();
+        !is_bare_list && seems_paged && !self.evidence.tool.reply_headers.contains(&"link")
     }
 
     /// Returns the argument that takes the id of a page's last item.

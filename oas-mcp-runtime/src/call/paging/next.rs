@@ -204,8 +204,10 @@ impl Page<'_> {
         let read = self.here.items.saturating_add(self.count);
         let (argument, next, passed, current_page) = if by_page {
             let current = self.page_number();
-            // No earlier page held fewer items than this one.
-            (page, current.saturating_add(1), read.max(current.saturating_mul(self.count)), current)
+            // A caller may begin in the middle. The pages that were skipped are taken to be as long as this one.
+            let has_skipped = current > self.here.pages.saturating_add(1);
+            let passed = if has_skipped { read.max(current.saturating_mul(self.count)) } else { read };
+            (page, current.saturating_add(1), passed, current)
         } else {
             let first = self.paging.first_offset as u64;
             let next = self.given_number(offset).unwrap_or(first).saturating_add(self.count);
