@@ -27,7 +27,7 @@ paths:
               type: object
               additionalProperties: false
               required: [text]
-              properties: {text: {type: string}, zip: {type: string, description: Where.}, role: {type: string}}
+              properties: {text: {type: string}, zip: {type: string, description: Where.}, role: {type: string}, mode: {enum: [draft]}}
   /notes/{id}:
     get: {operationId: get, parameters: [{name: id, in: path, schema: {type: integer}}]}
     put: {operationId: put, parameters: [{name: id, in: path, schema: {type: integer}}]}
@@ -91,6 +91,10 @@ async fn every_guard_still_holds() {
         ("get", json!({"id": "purge"})),
         ("get", json!({})),
         ("list", json!({"view": "delete"})),
+        ("list", json!({"view": ["delete"]})),
+        ("list", json!({"view": "deleteAll"})),
+        ("add", json!({"body": {"text": "a", "mode": "delete"}})),
+        ("add", json!({"text": "a", "body": {}})),
         ("list", json!({"tenant": "other"})),
         ("list", json!({"q": {"admin": true}})),
         ("list", json!({"size": 1.234_567_890_123_456_7e30})),

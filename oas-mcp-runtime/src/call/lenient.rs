@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::api::ApiTool;
 use super::reserved_arguments::names_credentials;
-use crate::request::{refuse_method_override, risk_of_redirect};
+use crate::request::{refuse_method_override, risk_of_command};
 use crate::schema::{ArgumentValidator, invalid};
 use crate::types::{Failure, Object};
 
@@ -67,7 +67,8 @@ impl ApiTool<'_> {
 fn seems_misplaced(name: &str, arguments: &Object, tool: &Tool, validator: &ArgumentValidator) -> bool {
     let absent =
         tool.params.iter().map(|param| param.argument).filter(|known| !arguments.contains_key(*known));
-    let body = || validator.argument("body").filter(|_| arguments.get("body").is_none_or(Value::is_null));
+    let is_empty = |body: &Value| body.is_null() || body.as_object().is_some_and(Object::is_empty);
+    let body = || validator.argument("body").filter(|_| arguments.get("body").is_none_or(is_empty));
     let is_field =
         || body().is_some_and(|body| body.possible_properties().iter().any(|(field, _)| *field == name));
     tool.risk != Risk::Read && (nearest(name, absent).is_some() || is_field())
@@ -84,15 +85,33 @@ fn may_be_sent(tool: &Tool, validator: &ArgumentValidator, arguments: &Object) -
     };
     arguments.keys().all(|name| validator.argument(name).is_some())
         && tool.params.iter().all(is_harmless)
-        && breaks_schema("body").is_none_or(|body| stays_in_body(tool, body))
+        && breaks_schema("body")
+            .is_none_or(|body| stays_in_body(tool, body) && !chooses_riskier_action(tool, validator, body))
 }
 
 /// Whether a value can set nothing but its own parameter, and names no riskier action.
 fn stays_in_parameter(tool: &Tool, param: &Param, value: &Value) -> bool {
     let decides_more =
         param.location == Location::Querystring || param.name.eq_ignore_ascii_case("content-type");
-    let is_command = value.as_str().is_some_and(|text| risk_of_redirect(text) > tool.risk);
-    !decides_more && !is_command && !spreads(value, param.encoding)
+    !decides_more && !names_riskier_action(tool, value) && !spreads(value, param.encoding)
+}
+
+fn names_riskier_action(tool: &Tool, value: &Value) -> bool {
+    match value {
+        Value::String(text) => risk_of_command(text) > tool.risk,
+        Value::Array(items) => items.iter().any(|item| names_riskier_action(tool, item)),
+        Value::Object(members) => members.values().any(|member| names_riskier_action(tool, member)),
+        Value::Null | Value::Bool(_) | Value::Number(_) => false,
+    }
+}
+
+/// Whether a field of the body names a riskier action that is not among the field's choices.
+fn chooses_riskier_action(tool: &Tool, validator: &ArgumentValidator, body: &Value) -> bool {
+    let Some(schema) = validator.argument("body") else { return false };
+    schema.possible_properties().into_iter().any(|(name, field)| {
+        let is_unlisted = schema.inner(field).choices().is_some_and(|choices| !choices.contains(&body[name]));
+        is_unlisted && names_riskier_action(tool, &body[name])
+    })
 }
 
 /// Whether a body leaves the method alone, and has objects wherever a policy's rules look for fields.

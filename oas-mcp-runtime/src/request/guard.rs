@@ -85,7 +85,7 @@ fn risk_of_raw_request(method: &str, path: &str) -> Risk {
 }
 
 /// A redirect often ends in a file's name, so there only a verb that is the whole segment counts.
-pub(crate) fn risk_of_redirect(path: &str) -> Risk {
+fn risk_of_redirect(path: &str) -> Risk {
     match &last_words(path)[..] {
         [only] => certain_verb(only).unwrap_or_default(),
         _ => Risk::Read,
@@ -95,6 +95,12 @@ pub(crate) fn risk_of_redirect(path: &str) -> Risk {
 /// A link is judged as a redirect is, but the caller chooses it, so it may not ask for a credential either.
 pub(super) fn risk_of_link(path: &str) -> Risk {
     risk_of_redirect(path).max(if is_credential_path(path) { Risk::Write } else { Risk::Read })
+}
+
+/// Returns the risk of the action that a value such as `delete` or `deleteAll` may name. A sentence names none.
+pub(crate) fn risk_of_command(value: &str) -> Risk {
+    let words = if value.trim().contains(' ') { Vec::new() } else { last_words(value) };
+    words.iter().find_map(|word| certain_verb(word)).unwrap_or_default()
 }
 
 fn last_words(path: &str) -> Vec<String> {
