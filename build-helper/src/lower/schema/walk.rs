@@ -209,7 +209,7 @@ impl<'w, 'd> Walk<'w, 'd> {
         self.properties(node, &composition, &mut out);
         if self.state.direction == Direction::Request {
             self.other_properties(node, &composition, &mut out);
-            self.dependencies(node, &mut out);
+            self.dependencies(node, &composition, &mut out);
             self.array(node, &mut out);
             self.conditions(node, &mut out);
         } else {
@@ -344,12 +344,20 @@ impl<'w, 'd> Walk<'w, 'd> {
     }
 
     /// Draft 7's `dependencies` does the work of both of the later keywords.
-    fn dependencies(&mut self, node: &'d Node, out: &mut Keywords) {
+    fn dependencies(&mut self, node: &'d Node, composition: &Composition<'d>, out: &mut Keywords) {
         for key in ["dependencies", "dependentRequired", "dependentSchemas"] {
             let Some(dependencies) = self.collection(node, key, MAP) else { continue };
             for (name, dependency) in dependencies.entries() {
                 let (keyword, lowered) = match dependency.as_list() {
-                    Some(list) => ("dependentRequired", json!(names(list).collect::<BTreeSet<_>>())),
+                    Some(list) => {
+                        let mut required: BTreeSet<String> = names(list).collect();
+                        if self.is_mended() && !self.is_in_condition() {
+                            required.retain(|name| {
+                                !composition.is_absent(name, Direction::Request, self.document)
+                            });
+                        }
+                        ("dependentRequired", json!(required))
+                    }
                     None => ("dependentSchemas", self.child(dependency)),
                 };
                 out.entry(keyword).or_insert_with(|| json!({}))[name] = lowered;
