@@ -43,10 +43,9 @@ async fn a_forgotten_await_is_an_error_and_writes_nothing() {
     ] {
         assert_holds(&attempt(value).await, &["for await", "No write was sent"]);
     }
-    assert_holds(
-        &attempt("[1].filter(async () => false)").await,
-        &["`filter` cannot await", "No write was sent"],
-    );
+    for value in ["[1].filter(async () => false)", "[...[1].values().filter(async () => false)]"] {
+        assert_holds(&attempt(value).await, &["`filter` cannot await", "No write was sent"]);
+    }
 }
 
 #[tokio::test]

@@ -66,6 +66,9 @@ paths:
     let shop = Shop::in_front_of(Upstream::ok().await, paths, line).await;
     for (code, complaint) in [
         ("api.delete_todos({owner: undefined})", "`owner` is undefined"),
+        ("api.delete_todos({}.filter)", "arguments is undefined"),
+        ("api.delete_todos(null)", "arguments is null"),
+        ("api.delete_todos({owner: 'ann'.trim})", "`owner` is a function"),
         ("api.delete_todos(new Map([['owner', undefined]]))", "`owner` is undefined"),
         ("api.delete_todos({filter: {owner: undefined, done: true}})", "`owner` is undefined"),
         ("api.patch_todos({body: {where: {_id: undefined}, done: true}})", "`_id` is undefined"),

@@ -43,16 +43,19 @@
   }
 
   // Every promise is truthy, so an async test would pass every item.
-  for (const name of ["filter", "find", "findIndex", "findLast", "findLastIndex", "some", "every"]) {
-    const original = Array.prototype[name];
-    Array.prototype[name] = function (test, self) {
-      if (typeof test !== "function") return original.call(this, test);
-      return original.call(this, (item, index, all) => {
-        const verdict = test.call(self, item, index, all);
-        if (verdict instanceof Promise) throw new NotAwaited(`\`${name}\` cannot await its test; use a \`for\` loop with \`await\``);
-        return verdict;
-      });
-    };
+  const withTest = ["filter", "find", "findIndex", "findLast", "findLastIndex", "some", "every"];
+  for (const owner of [Array.prototype, Iterator.prototype]) {
+    for (const name of withTest.filter((each) => each in owner)) {
+      const original = owner[name];
+      owner[name] = function (test, self) {
+        if (typeof test !== "function") return original.call(this, test);
+        return original.call(this, (item, index, all) => {
+          const verdict = test.call(self, item, index, all);
+          if (verdict instanceof Promise) throw new NotAwaited(`\`${name}\` cannot await its test; use a \`for\` loop with \`await\``);
+          return verdict;
+        });
+      };
+    }
   }
 
   return { NotAwaited, refuseSpread };

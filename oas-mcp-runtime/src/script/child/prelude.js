@@ -37,10 +37,15 @@
     return value;
   }
 
-  // JSON would lose an undefined filter, and the call would change every record.
+  // JSON would lose a filter of these types, and the call would change every record.
   function forBulkWrite(key, value) {
-    if (value !== undefined) return forArguments(key, value);
-    throw new TypeError(`\`${key}\` is undefined, and this tool may change many records; give it a value, and leave it out only if you mean the call without it`);
+    if (value === undefined) throw lostFilter(`\`${key}\` is undefined`);
+    if (["function", "symbol"].includes(typeof value)) throw lostFilter(`\`${key}\` is a ${typeof value}`);
+    return forArguments(key, value);
+  }
+
+  function lostFilter(problem) {
+    return new TypeError(`${problem}, and this tool may change many records; give it a value, and leave it out only if you mean the call without it`);
   }
 
   function show(value) {
@@ -59,9 +64,12 @@
     });
   }
 
-  function toJson(tool, given = {}, ...others) {
-    if (typeof given !== "object" || others.length > 0) throw new TypeError("a tool takes one object of arguments");
-    return stringify(given ?? {}, host.isBulkWrite(tool) ? forBulkWrite : forArguments);
+  function toJson(tool, ...all) {
+    const [given = {}] = all;
+    if (typeof given !== "object" || all.length > 1) throw new TypeError("a tool takes one object of arguments");
+    if (!host.isBulkWrite(tool)) return stringify(given ?? {}, forArguments);
+    if (all.length > 0 && (all[0] ?? null) === null) throw lostFilter(`the object of arguments is ${all[0]}`);
+    return stringify(given, forBulkWrite);
   }
 
   async function send(tool, given, wantsResponse) {
