@@ -188,6 +188,17 @@ async fn no_part_of_an_editable_resource_can_be_written_back() {
 }
 
 #[tokio::test]
+async fn the_shortened_reply_of_an_update_cannot_be_written_back() {
+    let map: serde_json::Map<String, Value> = (0..900).map(|key| (key.to_string(), json!(1))).collect();
+    for record in [json!({"id": 1, "members": (0..2000).collect::<Value>()}), map.into()] {
+        let api = Upstream::always(Answer::json(record)).await;
+        let server = serve(&api, 2000);
+        let reply = call(&server, "put_editable", json!({"body": {}})).await.unwrap();
+        assert_holds(&refusal(&server, "put_editable", json!({"body": body(&reply)})).await, &[MARKER]);
+    }
+}
+
+#[tokio::test]
 async fn a_token_works_on_another_replica_and_only_for_its_own_call() {
     let api = Upstream::always(Answer::json((0..2000).collect())).await;
     let first = call(&serve(&api, 2000), "get_x", json!({"q": 5, "r": "a"})).await.unwrap();
@@ -218,6 +229,22 @@ async fn a_reply_that_changes_between_parts_is_reported() {
     let note = call(&server, "get_x", arguments.clone()).await.unwrap().notes.remove(0);
     assert_holds(&note, &["has changed", "fit one result, with `_pick` or narrower arguments."]);
     assert_holds(&refusal(&server, "get_x", arguments).await, &["has changed", "Start again", "`_pick`"]);
+}
+
+#[tokio::test]
+async fn a_change_in_the_member_before_a_part_is_reported_and_a_new_time_is_not() {
+    for (later, has_changed) in [("a", false), ("b", true)] {
+        let api = Upstream::start(move |seen| {
+            let letter = if seen.number == 0 { "a" } else { later };
+            let lists = [letter, "z"].map(|letter| json!([letter.repeat(5000)]));
+            Answer::json(json!({"first": lists[0], "now": seen.number, "second": lists[1]}))
+        })
+        .await;
+        let server = serve(&api, 8000);
+        let first = call(&server, "get_x", json!({})).await.unwrap();
+        let second = call(&server, "get_x", json!({"_next": token_in(&first)})).await.unwrap();
+        assert_eq!(second.notes.join("\n").contains("has changed"), has_changed, "{:?}", second.notes);
+    }
 }
 
 #[tokio::test]

@@ -7,7 +7,7 @@
 use oas_mcp_table::text::{abridged, prefix};
 use serde_json::Value;
 
-use super::place::{MAX_DEPTH, Place, holds, whole_characters};
+use super::place::{MAX_DEPTH, MAX_SMALL_BYTES, Place, holds, whole_characters};
 use crate::response::Marker;
 use crate::types::Content;
 use crate::types::json::{items, members};
@@ -21,8 +21,6 @@ const MAX_ESCAPE_BYTES: usize = 12;
 const FRAME_BYTES: usize = 2 * MARKER.len() + 2;
 /// The fewest bytes in which a piece of any value fits.
 const MIN_BUDGET: usize = FRAME_BYTES + MAX_ESCAPE_BYTES;
-/// The most bytes of a member that each part repeats.
-const MAX_SMALL_BYTES: usize = 512;
 /// An object with more large members than this is a map, whose members are read as a list's items are.
 const MAX_LARGE_MEMBERS: usize = 8;
 const MAX_DESCRIBED: usize = 3;

@@ -7,6 +7,8 @@ use crate::types::json::{items, members, offset_in};
 
 /// The deepest nesting that is followed. Each level scans its value again, so this limit also bounds the time.
 pub(super) const MAX_DEPTH: usize = 16;
+/// The most bytes of a member that each part repeats.
+pub(super) const MAX_SMALL_BYTES: usize = 512;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct Place {
@@ -55,7 +57,10 @@ impl Place {
         if self.path.len() > if is_json { MAX_DEPTH } else { 0 } {
             return None;
         }
-        for &index in &self.path {
+        for (depth, &index) in self.path.iter().enumerate() {
+            if value.starts_with('{') && depth + 1 == self.path.len() && self.byte == 0 {
+                hasher.update(member_before(value, index).as_bytes());
+            }
             let (before, inner) = match value.as_bytes()[0] {
                 b'{' => members(value).nth(index)?,
                 b'[' => std::iter::once("").chain(items(value)).zip(items(value)).nth(index)?,
@@ -73,6 +78,13 @@ impl Place {
         hasher.update(value.get(..self.byte)?.as_bytes());
         Some(hasher.finalize())
     }
+}
+
+/// Returns the value that was delivered last before this member. A small one among large ones does not count, since it
+/// is in every part, and may be a time that always differs.
+fn member_before(object: &str, index: usize) -> &str {
+    let earlier = members(object).take(index).map(|(_, value)| value);
+    earlier.max_by_key(|value| value.len() > MAX_SMALL_BYTES).unwrap_or_default()
 }
 
 /// Whether `part` lies within `json`, as slices of one text.

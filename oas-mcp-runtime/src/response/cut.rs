@@ -17,11 +17,18 @@ const MAX_NOTES: usize = 4;
 /// An escape or a surrogate pair takes this many bytes at most.
 const MAX_ESCAPE_BYTES: usize = 12;
 
+/// Whether a list or an object shows where it lost entries. One that does cannot be written back.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Gaps {
+    Marked,
+    Unmarked,
+}
+
 /// Returns the JSON within `budget` bytes, and describes what was left out of it.
-pub(super) fn cut(json: &str, budget: usize) -> (String, String) {
-    let mut cutter = Cutter { out: String::with_capacity(budget), notes: Vec::new() };
+pub(super) fn cut(json: &str, budget: usize, gaps: Gaps) -> (String, String) {
+    let mut cutter = Cutter { out: String::with_capacity(budget), notes: Vec::new(), gaps };
     cutter.value(json, budget, "$", 0);
-    let Cutter { out, mut notes } = cutter;
+    let Cutter { out, mut notes, .. } = cutter;
     notes.sort_by_key(|note| std::cmp::Reverse(note.original_bytes));
     let more = notes.len().saturating_sub(MAX_NOTES);
     let mut texts: Vec<String> = notes.into_iter().take(MAX_NOTES).map(|note| note.text).collect();
@@ -47,6 +54,7 @@ struct Note {
 struct Cutter {
     out: String,
     notes: Vec<Note>,
+    gaps: Gaps,
 }
 
 impl Cutter {
@@ -71,6 +79,7 @@ impl Cutter {
 
     /// Keeps whole items. An item is cut only if it is the one at an end and does not fit by itself.
     fn array(&mut self, json: &str, budget: usize, path: &str, depth: usize) -> Option<String> {
+        let budget = budget - self.gap_bytes();
         let end_budget = if budget >= 4 * MIN_BUDGET { budget / 3 } else { 0 };
         let (mut first, mut first_bytes) = (Vec::new(), 1);
         let (mut last, mut last_bytes) = (VecDeque::new(), 0);
@@ -94,16 +103,21 @@ impl Cutter {
             self.value(item, start_budget, &format!("{path}[0]"), depth + 1);
             first.push(item);
         }
+        let has_gap = first.len() + last.len() < total;
+        if has_gap {
+            self.mark_gap("");
+        }
         for item in &last {
-            self.out.push(',');
+            self.separate();
             self.value(item, end_budget - 1, &format!("{path}[{}]", total - 1), depth + 1);
         }
         self.out.push(']');
-        (first.len() + last.len() < total).then(|| describe_kept(first.len(), last.len(), total, "items"))
+        has_gap.then(|| describe_kept(first.len(), last.len(), total, "items"))
     }
 
     /// Keeps small members whole, so that counts and cursors survive. The large ones share what is left.
     fn object(&mut self, json: &str, budget: usize, path: &str, depth: usize) -> Option<String> {
+        let budget = budget - self.gap_bytes();
         let smallest_size = |(key, value): &(&str, &str)| key.len() + 2 + value.len().min(MIN_BUDGET);
         let end_budget = budget / 3;
         let (mut kept, mut bytes_so_far) = (Vec::new(), 0);
@@ -128,12 +142,40 @@ impl Cutter {
         let room = budget - 1 - kept.iter().map(|(key, _)| key.len() + 2).sum::<usize>();
         let share = fair_share(kept.iter().map(|(_, value)| value.len()).collect(), room);
         self.out.push('{');
-        for (index, (key, value)) in kept.iter().enumerate() {
-            self.out.extend([if index > 0 { "," } else { "" }, key, ":"]);
+        for (key, value) in &kept {
+            self.separate();
+            self.out.extend([key, ":"]);
             self.value(value, share, &format!("{path}.{}", prefix(key.trim_matches('"'), 80)), depth + 1);
         }
+        let has_gap = kept.len() < total;
+        if has_gap {
+            self.mark_gap(":null");
+        }
         self.out.push('}');
-        (kept.len() < total).then(|| describe_kept(first, last, total, "members"))
+        has_gap.then(|| describe_kept(first, last, total, "members"))
+    }
+
+    /// Returns the room that the mark of a gap may need.
+    fn gap_bytes(&self) -> usize {
+        match self.gaps {
+            Gaps::Marked => MARKER.len() + r#","":null"#.len(),
+            Gaps::Unmarked => 0,
+        }
+    }
+
+    /// Writes the marker as an item, or as a key if `value` follows it.
+    fn mark_gap(&mut self, value: &str) {
+        if self.gaps == Gaps::Marked {
+            self.separate();
+            self.out.extend(["\"", MARKER, "\"", value]);
+        }
+    }
+
+    /// Writes a comma, unless a list or an object has only just begun.
+    fn separate(&mut self) {
+        if !self.out.ends_with(['[', '{']) {
+            self.out.push(',');
+        }
     }
 
     fn string(&mut self, json: &str, budget: usize) -> String {
@@ -193,7 +235,7 @@ mod tests {
     fn both_ends_of_a_list_and_of_a_string_can_be_kept() {
         let mut results = vec![json!("ok"); 200];
         results.push(json!({"error": format!("{} no space", "é\n".repeat(200))}));
-        let (kept, loss) = cut(&json!(results).to_string(), 300);
+        let (kept, loss) = cut(&json!(results).to_string(), 300, Gaps::Unmarked);
         let kept: Vec<Value> = serde_json::from_str(&kept).unwrap();
         assert!(kept.last().unwrap()["error"].as_str().unwrap().ends_with("\n no space"));
         assert!(loss.starts_with("$ has the first 39 and the last 1 of 201 items; $[200].error has"));
@@ -202,7 +244,7 @@ mod tests {
     #[test]
     fn both_ends_of_an_object_can_be_kept() {
         let results: Vec<String> = (100..200).map(|number| format!(r#""{number}":"ok""#)).collect();
-        let (kept, loss) = cut(&format!(r#"{{{},"error":"full"}}"#, results.join(",")), 100);
+        let (kept, loss) = cut(&format!(r#"{{{},"error":"full"}}"#, results.join(",")), 100, Gaps::Unmarked);
         assert!(
             kept.starts_with(r#"{"100":"ok","#) && kept.ends_with(r#""199":"ok","error":"full"}"#),
             "{kept}"
@@ -230,8 +272,14 @@ mod tests {
         for _ in 0..500 {
             let json = random_json(&mut random, 3).to_string().replace('😀', "\\ud83d\\ude00");
             let budget = random.usize(50..1500);
-            let (kept, _) = cut(&json, budget);
-            assert!(kept.len() <= budget && serde_json::from_str::<Value>(&kept).is_ok(), "{budget}: {kept}");
+            for gaps in [Gaps::Marked, Gaps::Unmarked] {
+                let (kept, _) = cut(&json, budget, gaps);
+                assert!(
+                    kept.len() <= budget && serde_json::from_str::<Value>(&kept).is_ok(),
+                    "{budget}: {kept}"
+                );
+                assert!(gaps == Gaps::Unmarked || kept == json || kept.contains(MARKER), "{budget}: {kept}");
+            }
         }
     }
 }

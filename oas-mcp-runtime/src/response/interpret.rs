@@ -6,6 +6,7 @@ use oas_mcp_table::{Risk, Tool};
 use url::Url;
 
 use super::base64_text::TextFields;
+use super::cut::Gaps;
 use super::decode::{Decoded, Flaw, Unusable, decode, may_be_text};
 use super::file_name::offered_name;
 use super::headers::{all_headers, shown_headers};
@@ -121,7 +122,19 @@ fn without_omitted(body: Content, tool: &Tool) -> Option<Content> {
     let body = drop_paths(&body, omitted).unwrap_or(body);
     let text = body.as_text().unwrap_or_default();
     let mut names = omitted.iter().filter_map(|path| path.rsplit('.').find(|step| *step != "*"));
-    (!names.any(|name| text.contains(&format!("\"{name}\":")))).then_some(body)
+    (!names.any(|name| has_field(text, name))).then_some(body)
+}
+
+/// Whether a text gives a value to a field of this name, as JSON, YAML, XML or a form would. An error may have any of
+/// those, also inside a JSON string.
+fn has_field(text: &str, name: &str) -> bool {
+    text.match_indices(name).any(|(at, _)| {
+        let before = &text[..at];
+        let continues_word =
+            before.ends_with(|last: char| last.is_alphanumeric() || last == '_') && !before.ends_with("\\n");
+        let after = text[at + name.len()..].trim_start_matches(['\\', '"', '\'', ' ']);
+        !continues_word && (after.starts_with([':', '=', '>']) || before.ends_with('<'))
+    })
 }
 
 fn describe_body(body: &Content, budget: usize) -> Option<String> {
@@ -132,7 +145,7 @@ fn describe_body(body: &Content, budget: usize) -> Option<String> {
         return Some(format!("\n{}", body.as_text()?));
     }
     let mut body = body.clone();
-    let loss = shorten(&mut body, budget);
+    let loss = shorten(&mut body, budget, Gaps::Marked);
     Some(format!("\n{}\n\nThe reply's body is cut: {loss}.", body.as_text()?))
 }
 
@@ -190,4 +203,28 @@ fn unusable(why: &Unusable, response: &RawResponse, risk: Risk) -> Failure {
         kind,
         format!("The API answered {}, but {problem}. {advice}", status_line(response.status.as_u16())),
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_field_is_found_in_any_syntax_but_not_in_a_sentence_or_a_longer_name() {
+        for text in [
+            r#"{"email":"a"}"#,
+            r#"{"detail":"{\"email\": \"a\"}"}"#,
+            r#"{"detail":"user:\nemail: a"}"#,
+            "<user><email kind='work'>a</email></user>",
+            "<user email='a'/>",
+            "user:\n  email: a",
+        ] {
+            assert!(has_field(text, "email"), "{text}");
+        }
+        for text in
+            [r#"{"field":"email","message":"The email is taken."}"#, r#"{"has_email":true,"emails":0}"#]
+        {
+            assert!(!has_field(text, "email"), "{text}");
+        }
+    }
 }

@@ -38,8 +38,10 @@ impl Marker {
     fn is_in_text(self, text: &str) -> bool {
         static SPELLINGS: LazyLock<[Vec<String>; 2]> =
             LazyLock::new(|| [Marker::Redacted, Marker::Cut].map(Marker::spellings));
+        let holds = |text: &str| SPELLINGS[self as usize].iter().any(|spelling| text.contains(spelling));
+        // Base64 is often wrapped, and a line may end inside the marker.
         text.len() >= self.text().len()
-            && SPELLINGS[self as usize].iter().any(|spelling| text.contains(spelling))
+            && (holds(text) || text.contains('\n') && holds(&text.replace(['\r', '\n'], "")))
     }
 
     fn spellings(self) -> Vec<String> {
@@ -69,6 +71,7 @@ mod tests {
             assert!(marker.is_in(&json!({marker.text(): 1})));
             assert!(!marker.is_in(&json!({"status": "REDACTED", "note": "[redacted], cut …"})));
         }
+        assert!(Marker::Redacted.is_in(&json!("W1JFREFD\r\nVEVEXQ==")));
         assert!(Marker::Redacted.is_in(&json!("/a?key=%5BREDACTED%5D")));
     }
 }

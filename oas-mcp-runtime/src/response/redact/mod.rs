@@ -183,6 +183,17 @@ mod tests {
     }
 
     #[test]
+    fn a_secret_is_found_in_folded_text_and_behind_named_entities() {
+        for echo in [
+            "sk_9f8e/7\n    d6c+5b4'a392",
+            "sk_9f8e&sol;7d6c&plus;5b4&apos;a392",
+            "sk&lowbar;9f8e/7d6c+5b4'a392",
+        ] {
+            assert_eq!(token("Bearer", "sk_9f8e/7d6c+5b4'a392").text(echo.to_owned()), "[REDACTED]");
+        }
+    }
+
+    #[test]
     fn a_short_secret_is_hidden_where_it_is_a_credential() {
         let echo = json!({"auth": "Basic Ym9iOjEyMzQ=", "url": "http://bob%3A1234@h", "password": 1234});
         assert_eq!(

@@ -22,11 +22,14 @@ pub(super) fn match_length(wanted: &str, text: &[u8]) -> Option<usize> {
     Some(at)
 }
 
-/// Returns the length of what may stand between two characters of a text: the line break of wrapped base64, or the
-/// zero byte of UTF-16.
+/// Returns the length of what may stand between two characters of a text: the line break and indentation of wrapped
+/// text, or the zero byte of UTF-16.
 fn gap_length(text: &[u8]) -> usize {
     const GAPS: [&[u8]; 6] = [b"\0", b"\n", b"\r\n", br"\n", br"\r\n", br"\u0000"];
-    GAPS.iter().find(|gap| text.starts_with(gap)).map_or(0, |gap| gap.len())
+    const MAX_INDENTATION: usize = 64;
+    let Some(gap) = GAPS.iter().find(|gap| text.starts_with(gap)) else { return 0 };
+    let after = text[gap.len()..].iter().take(MAX_INDENTATION);
+    gap.len() + after.take_while(|byte| matches!(byte, b' ' | b'\t')).count()
 }
 
 fn character_length(character: char, text: &[u8]) -> Option<usize> {
@@ -75,15 +78,16 @@ fn json_escape(character: char, text: &[u8]) -> Option<usize> {
 
 fn html_entity(character: char, text: &[u8]) -> Option<usize> {
     let end = text.iter().take(10).position(|byte| *byte == b';')?;
-    let meant = match std::str::from_utf8(&text[1..end]).ok()? {
-        "amp" => u32::from('&'),
-        "lt" => u32::from('<'),
-        "gt" => u32::from('>'),
-        "quot" => u32::from('"'),
-        name => match name.strip_prefix("#x") {
-            Some(hex) => u32::from_str_radix(hex, 16).ok()?,
-            None => name.strip_prefix('#')?.parse().ok()?,
-        },
+    let name = std::str::from_utf8(&text[1..end]).ok()?;
+    let fits = match name.strip_prefix('#') {
+        Some(number) => {
+            let code =
+                number.strip_prefix('x').map_or_else(|| number.parse(), |hex| u32::from_str_radix(hex, 16));
+            code == Ok(u32::from(character))
+        }
+        None if character == '&' => name == "amp",
+        // HTML has a name for almost every punctuation mark. The rest of the text must match too, so any name will do.
+        None => character.is_ascii_punctuation() && name.bytes().all(|byte| byte.is_ascii_alphabetic()),
     };
-    (meant == u32::from(character)).then_some(end + 1)
+    fits.then_some(end + 1)
 }
