@@ -85,6 +85,7 @@ paths:
   /todos/_update_by_query: {post: {operationId: update, parameters: [{$ref: '#/components/parameters/owner'}]}}
   /notes.{format}: {delete: {operationId: clear, parameters: [{name: owner, in: query, required: true}]}}
   /rest/{tableName}: {delete: {operationId: deleteRows, parameters: [{$ref: '#/components/parameters/owner'}]}}
+  /tables/{tableId}: {delete: {operationId: dropTable, parameters: [{$ref: '#/components/parameters/owner'}]}}
   /todos/{id}:
     delete: {parameters: [{name: id, in: path, required: true}, {$ref: '#/components/parameters/owner'}]}",
     );
@@ -105,11 +106,12 @@ paths:
             ("get_todos", json!({"owner": null})),
             ("post_todos", json!({"owner": null})),
             ("delete_todos_id", json!({"id": 7, "owner": null})),
+            ("dropTable", json!({"tableId": "t", "owner": null})),
             ("delete_todos", json!({"owner": "ann", "Prefer": null})),
         ] {
             call(&server, tool, arguments).await.unwrap();
         }
-        assert_eq!(api.targets(), ["/todos", "/todos", "/todos/7", "/todos?owner=ann"]);
+        assert_eq!(api.targets(), ["/todos", "/todos", "/todos/7", "/tables/t", "/todos?owner=ann"]);
     }
 }
 

@@ -144,7 +144,8 @@ paths:
         (key(), "authorization", "both", Some("Bearer ann"), ["Bearer ann", "own"]),
         (key(), "cookie", "both", Some("session=ann"), ["-", "own"]),
         (key_of_scheme(), "authorization", "parameter", None, ["-", "-"]),
-        (key_of_scheme(), "authorization", "parameter", Some("Bearer ann"), ["Bearer ann", "own"]),
+        (key_of_scheme(), "authorization", "parameter", Some("Bearer ann"), ["Bearer ann", "-"]),
+        (key(), "authorization", "both", Some(""), ["-", "-"]),
         (key_of_scheme(), "cookie", "both", Some("session=ann"), ["-", "own"]),
         (key(), "authorization", "key", None, ["-", "own"]),
     ] {

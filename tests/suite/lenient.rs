@@ -27,7 +27,8 @@ paths:
               type: object
               additionalProperties: false
               required: [text]
-              properties: {text: {type: string}, zip: {type: string, description: Where.}, role: {type: string}, mode: {enum: [draft]}}
+              properties: {text: {type: string}, zip: {type: string, description: Where.}, role: {type: string}, mode: {enum: [draft]},
+                steps: {items: {properties: {op: {anyOf: [{enum: [add]}, {type: 'null'}]}}}}}
   /notes/{id}:
     get: {operationId: get, parameters: [{name: id, in: path, schema: {type: integer}}]}
     put: {operationId: put, parameters: [{name: id, in: path, schema: {type: integer}}]}
@@ -92,7 +93,8 @@ async fn every_guard_still_holds() {
         ("get", json!({})),
         ("list", json!({"view": "delete"})),
         ("list", json!({"view": ["delete"]})),
-        ("list", json!({"view": "deleteAll"})),
+        ("list", json!({"view": "findAndRemove"})),
+        ("add", json!({"body": {"text": "a", "steps": [{"op": "delete"}]}})),
         ("add", json!({"body": {"text": "a", "mode": "delete"}})),
         ("add", json!({"text": "a", "body": {}})),
         ("list", json!({"tenant": "other"})),
@@ -113,6 +115,8 @@ async fn every_guard_still_holds() {
     }
     assert!(api.seen().is_empty());
     call(&server, "get", json!({"id": "slug"})).await.unwrap();
+    call(&server, "list", json!({"view": "create_time"})).await.unwrap();
+    call(&server, "add", json!({"body": {"text": "delete", "mode": "final"}})).await.unwrap();
     call(&server, "raw_read", json!({"method": "GET", "path": "/x", "toolCallId": "c"})).await.unwrap();
 }
 

@@ -188,12 +188,12 @@ async fn no_part_of_an_editable_resource_can_be_written_back() {
 }
 
 #[tokio::test]
-async fn the_shortened_reply_of_an_update_cannot_be_written_back() {
+async fn the_shortened_reply_of_a_write_cannot_be_written_back() {
     let map: serde_json::Map<String, Value> = (0..900).map(|key| (key.to_string(), json!(1))).collect();
     for record in [json!({"id": 1, "members": (0..2000).collect::<Value>()}), map.into()] {
         let api = Upstream::always(Answer::json(record)).await;
         let server = serve(&api, 2000);
-        let reply = call(&server, "put_editable", json!({"body": {}})).await.unwrap();
+        let reply = call(&server, "post_x", json!({})).await.unwrap();
         assert_holds(&refusal(&server, "put_editable", json!({"body": body(&reply)})).await, &[MARKER]);
     }
 }

@@ -79,12 +79,13 @@ pub(crate) fn may_change_many(tool: &Tool) -> bool {
     !names_one_record(last_segment)
 }
 
-/// `{id}.json` and `Users('{id}')` name one record, while `Messages.{format}`, `{parent}:purge` and `{table}` do not.
+/// `{id}.json`, `{tableId}` and `Users('{id}')` name one record, while `Messages.{format}`, `{parent}:purge` and `{table}` do not.
 fn names_one_record(segment: &str) -> bool {
     let stem = segment.split('.').next().unwrap_or_default().to_ascii_lowercase();
     let Some((_, placeholder)) = stem.rsplit_once('{') else { return false };
     let names_a_set = ["table", "collection", "entity"].iter().any(|word| placeholder.starts_with(word));
-    !names_a_set && !stem.contains("}:")
+    let names_an_id = placeholder.contains("id}");
+    (names_an_id || !names_a_set) && !stem.contains("}:")
 }
 
 /// Refuses a value that would leave no trace in the request, since "delete none" would become "delete all". A read

@@ -3,6 +3,7 @@
 //!
 //! In some places a schema is also all that keeps a call within its operation and its policy. There it still holds.
 
+use oas_mcp_schema::View;
 use oas_mcp_table::text::{abridged, nearest};
 use oas_mcp_table::{Encoding, Location, Param, Risk, Style, Tool};
 use serde_json::Value;
@@ -85,8 +86,12 @@ fn may_be_sent(tool: &Tool, validator: &ArgumentValidator, arguments: &Object) -
     };
     arguments.keys().all(|name| validator.argument(name).is_some())
         && tool.params.iter().all(is_harmless)
-        && breaks_schema("body")
-            .is_none_or(|body| stays_in_body(tool, body) && !chooses_riskier_action(tool, validator, body))
+        && breaks_schema("body").is_none_or(|body| {
+            stays_in_body(tool, body)
+                && !validator
+                    .argument("body")
+                    .is_some_and(|schema| chooses_riskier_action(tool, &schema, body))
+        })
 }
 
 /// Whether a value can set nothing but its own parameter, and names no riskier action.
@@ -105,13 +110,26 @@ fn names_riskier_action(tool: &Tool, value: &Value) -> bool {
     }
 }
 
-/// Whether a field of the body names a riskier action that is not among the field's choices.
-fn chooses_riskier_action(tool: &Tool, validator: &ArgumentValidator, body: &Value) -> bool {
-    let Some(schema) = validator.argument("body") else { return false };
-    schema.possible_properties().into_iter().any(|(name, field)| {
-        let is_unlisted = schema.inner(field).choices().is_some_and(|choices| !choices.contains(&body[name]));
-        is_unlisted && names_riskier_action(tool, &body[name])
-    })
+/// Whether a value, at any depth, names a riskier action that is not among its schema's choices.
+fn chooses_riskier_action(tool: &Tool, schema: &View<'_>, value: &Value) -> bool {
+    let is_in = |inner, value| chooses_riskier_action(tool, &schema.inner(inner), value);
+    match value {
+        Value::Object(members) => {
+            let mut fields = schema.possible_properties().into_iter();
+            fields.any(|(name, field)| members.get(name).is_some_and(|member| is_in(field, member)))
+        }
+        Value::Array(items) => items.iter().any(|item| match schema.first("items") {
+            Some(of_items) => is_in(of_items, item),
+            None => chooses_riskier_action(tool, schema, item),
+        }),
+        _ => {
+            let lists_value =
+                |branch: &View<'_>| branch.choices().is_some_and(|choices| choices.contains(value));
+            names_riskier_action(tool, value)
+                && schema.any_branch(&|branch| branch.choices().is_some())
+                && !schema.any_branch(&lists_value)
+        }
+    }
 }
 
 /// Whether a body leaves the method alone, and has objects wherever a policy's rules look for fields.

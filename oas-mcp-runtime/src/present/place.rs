@@ -83,8 +83,9 @@ impl Place {
 /// Returns the value that was delivered last before this member. A small one among large ones does not count, since it
 /// is in every part, and may be a time that always differs.
 fn member_before(object: &str, index: usize) -> &str {
-    let earlier = members(object).take(index).map(|(_, value)| value);
-    earlier.max_by_key(|value| value.len() > MAX_SMALL_BYTES).unwrap_or_default()
+    let earlier = || members(object).take(index).map(|(_, value)| value);
+    let last_large = earlier().filter(|value| value.len() > MAX_SMALL_BYTES).last();
+    last_large.or_else(|| earlier().last()).unwrap_or_default()
 }
 
 /// Whether `part` lies within `json`, as slices of one text.

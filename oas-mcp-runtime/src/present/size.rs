@@ -3,7 +3,7 @@
 use oas_mcp_table::Risk;
 
 use crate::call::ApiTool;
-use crate::response::{Gaps, shorten};
+use crate::response::shorten;
 use crate::types::{Content, Reply, status_line};
 
 /// In base64 this is still under the 10 MiB at which clients close the connection.
@@ -22,8 +22,7 @@ pub(super) fn keep_both_ends(reply: &mut Reply, tool: ApiTool<'_>) {
     let limit = tool.api.options.max_result_bytes;
     if let Some(size) = reply.content.as_text().map(str::len).filter(|size| *size > limit) {
         let budget = budget(tool, reply.trailer().len());
-        let gaps = if is_editable(tool) { Gaps::Marked } else { Gaps::Unmarked };
-        let loss = shorten(&mut reply.content, budget, gaps);
+        let loss = shorten(&mut reply.content, budget);
         note_loss(reply, tool, &format!("it had {size} bytes, and the limit is {limit}: {loss}"));
     }
 }

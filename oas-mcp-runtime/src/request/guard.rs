@@ -97,10 +97,14 @@ pub(super) fn risk_of_link(path: &str) -> Risk {
     risk_of_redirect(path).max(if is_credential_path(path) { Risk::Write } else { Risk::Read })
 }
 
-/// Returns the risk of the action that a value such as `delete` or `deleteAll` may name. A sentence names none.
+/// Returns the risk of the action that a value such as `delete` or `deleteAll` may name. Among several words only a
+/// destructive verb counts, since `create_time` is a field. A sentence names no action.
 pub(crate) fn risk_of_command(value: &str) -> Risk {
-    let words = if value.trim().contains(' ') { Vec::new() } else { last_words(value) };
-    words.iter().find_map(|word| certain_verb(word)).unwrap_or_default()
+    let destroys = |word: &String| certain_verb(word) == Some(Risk::Destructive);
+    if !value.trim().contains(' ') && split_words(value).iter().any(destroys) {
+        return Risk::Destructive;
+    }
+    risk_of_redirect(value)
 }
 
 fn last_words(path: &str) -> Vec<String> {

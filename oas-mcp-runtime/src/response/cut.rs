@@ -13,22 +13,17 @@ const MARKER: &str = Marker::Cut.text();
 const MAX_DEPTH: usize = 16;
 /// The fewest bytes that are worth giving to a value that has to be cut.
 const MIN_BUDGET: usize = 48;
+/// The room that the mark of a gap in a list or an object may need. Every budget is larger.
+const GAP_BYTES: usize = MARKER.len() + r#","":null"#.len();
 const MAX_NOTES: usize = 4;
 /// An escape or a surrogate pair takes this many bytes at most.
 const MAX_ESCAPE_BYTES: usize = 12;
 
-/// Whether a list or an object shows where it lost entries. One that does cannot be written back.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Gaps {
-    Marked,
-    Unmarked,
-}
-
 /// Returns the JSON within `budget` bytes, and describes what was left out of it.
-pub(super) fn cut(json: &str, budget: usize, gaps: Gaps) -> (String, String) {
-    let mut cutter = Cutter { out: String::with_capacity(budget), notes: Vec::new(), gaps };
+pub(super) fn cut(json: &str, budget: usize) -> (String, String) {
+    let mut cutter = Cutter { out: String::with_capacity(budget), notes: Vec::new() };
     cutter.value(json, budget, "$", 0);
-    let Cutter { out, mut notes, .. } = cutter;
+    let Cutter { out, mut notes } = cutter;
     notes.sort_by_key(|note| std::cmp::Reverse(note.original_bytes));
     let more = notes.len().saturating_sub(MAX_NOTES);
     let mut texts: Vec<String> = notes.into_iter().take(MAX_NOTES).map(|note| note.text).collect();
@@ -54,7 +49,6 @@ struct Note {
 struct Cutter {
     out: String,
     notes: Vec<Note>,
-    gaps: Gaps,
 }
 
 impl Cutter {
@@ -79,7 +73,7 @@ impl Cutter {
 
     /// Keeps whole items. An item is cut only if it is the one at an end and does not fit by itself.
     fn array(&mut self, json: &str, budget: usize, path: &str, depth: usize) -> Option<String> {
-        let budget = budget - self.gap_bytes();
+        let budget = budget - GAP_BYTES;
         let end_budget = if budget >= 4 * MIN_BUDGET { budget / 3 } else { 0 };
         let (mut first, mut first_bytes) = (Vec::new(), 1);
         let (mut last, mut last_bytes) = (VecDeque::new(), 0);
@@ -117,7 +111,7 @@ impl Cutter {
 
     /// Keeps small members whole, so that counts and cursors survive. The large ones share what is left.
     fn object(&mut self, json: &str, budget: usize, path: &str, depth: usize) -> Option<String> {
-        let budget = budget - self.gap_bytes();
+        let budget = budget - GAP_BYTES;
         let smallest_size = |(key, value): &(&str, &str)| key.len() + 2 + value.len().min(MIN_BUDGET);
         let end_budget = budget / 3;
         let (mut kept, mut bytes_so_far) = (Vec::new(), 0);
@@ -155,20 +149,10 @@ impl Cutter {
         has_gap.then(|| describe_kept(first, last, total, "members"))
     }
 
-    /// Returns the room that the mark of a gap may need.
-    fn gap_bytes(&self) -> usize {
-        match self.gaps {
-            Gaps::Marked => MARKER.len() + r#","":null"#.len(),
-            Gaps::Unmarked => 0,
-        }
-    }
-
-    /// Writes the marker as an item, or as a key if `value` follows it.
+    /// Writes the marker as an item, or as a key if `value` follows it. What has the marker cannot be written back.
     fn mark_gap(&mut self, value: &str) {
-        if self.gaps == Gaps::Marked {
-            self.separate();
-            self.out.extend(["\"", MARKER, "\"", value]);
-        }
+        self.separate();
+        self.out.extend(["\"", MARKER, "\"", value]);
     }
 
     /// Writes a comma, unless a list or an object has only just begun.
@@ -235,7 +219,7 @@ mod tests {
     fn both_ends_of_a_list_and_of_a_string_can_be_kept() {
         let mut results = vec![json!("ok"); 200];
         results.push(json!({"error": format!("{} no space", "é\n".repeat(200))}));
-        let (kept, loss) = cut(&json!(results).to_string(), 300, Gaps::Unmarked);
+        let (kept, loss) = cut(&json!(results).to_string(), 300 + GAP_BYTES);
         let kept: Vec<Value> = serde_json::from_str(&kept).unwrap();
         assert!(kept.last().unwrap()["error"].as_str().unwrap().ends_with("\n no space"));
         assert!(loss.starts_with("$ has the first 39 and the last 1 of 201 items; $[200].error has"));
@@ -244,9 +228,10 @@ mod tests {
     #[test]
     fn both_ends_of_an_object_can_be_kept() {
         let results: Vec<String> = (100..200).map(|number| format!(r#""{number}":"ok""#)).collect();
-        let (kept, loss) = cut(&format!(r#"{{{},"error":"full"}}"#, results.join(",")), 100, Gaps::Unmarked);
+        let (kept, loss) = cut(&format!(r#"{{{},"error":"full"}}"#, results.join(",")), 100 + GAP_BYTES);
         assert!(
-            kept.starts_with(r#"{"100":"ok","#) && kept.ends_with(r#""199":"ok","error":"full"}"#),
+            kept.starts_with(r#"{"100":"ok","#)
+                && kept.ends_with(r#""199":"ok","error":"full","[… cut …]":null}"#),
             "{kept}"
         );
         assert_eq!(loss, "$ has the first 6 and the last 2 of 101 members");
@@ -272,14 +257,9 @@ mod tests {
         for _ in 0..500 {
             let json = random_json(&mut random, 3).to_string().replace('😀', "\\ud83d\\ude00");
             let budget = random.usize(50..1500);
-            for gaps in [Gaps::Marked, Gaps::Unmarked] {
-                let (kept, _) = cut(&json, budget, gaps);
-                assert!(
-                    kept.len() <= budget && serde_json::from_str::<Value>(&kept).is_ok(),
-                    "{budget}: {kept}"
-                );
-                assert!(gaps == Gaps::Unmarked || kept == json || kept.contains(MARKER), "{budget}: {kept}");
-            }
+            let (kept, _) = cut(&json, budget);
+            assert!(kept.len() <= budget && serde_json::from_str::<Value>(&kept).is_ok(), "{budget}: {kept}");
+            assert!(kept == json || kept.contains(MARKER), "{budget}: {kept}");
         }
     }
 }

@@ -6,7 +6,6 @@ use oas_mcp_table::{Risk, Tool};
 use url::Url;
 
 use super::base64_text::TextFields;
-use super::cut::Gaps;
 use super::decode::{Decoded, Flaw, Unusable, decode, may_be_text};
 use super::file_name::offered_name;
 use super::headers::{all_headers, shown_headers};
@@ -128,12 +127,18 @@ fn without_omitted(body: Content, tool: &Tool) -> Option<Content> {
 /// Whether a text gives a value to a field of this name, as JSON, YAML, XML or a form would. An error may have any of
 /// those, also inside a JSON string.
 fn has_field(text: &str, name: &str) -> bool {
-    text.match_indices(name).any(|(at, _)| {
-        let before = &text[..at];
-        let continues_word =
-            before.ends_with(|last: char| last.is_alphanumeric() || last == '_') && !before.ends_with("\\n");
-        let after = text[at + name.len()..].trim_start_matches(['\\', '"', '\'', ' ']);
-        !continues_word && (after.starts_with([':', '=', '>']) || before.ends_with('<'))
+    let (text, name) = (text.to_lowercase(), name.to_lowercase());
+    let text = text.replace("\\n", "\n").replace("\\t", " ").replace("&quot;", "\"").replace('\\', "");
+    text.match_indices(&name).any(|(at, _)| {
+        let (before, after) = (&text[..at], &text[at + name.len()..]);
+        let starts_word = !before.ends_with(|last: char| last.is_alphanumeric() || last == '_');
+        let starts_line =
+            before.trim_end_matches([' ', '\t', '-']).chars().next_back().is_none_or(|last| last == '\n');
+        let is_quoted_key =
+            after.strip_prefix(['"', '\'']).is_some_and(|rest| rest.trim_start().starts_with(':'));
+        let is_tag = before.ends_with('<') && after.starts_with(['>', ' ']);
+        let is_assigned = after.trim_start_matches(']').starts_with('=');
+        starts_word && (is_quoted_key || is_tag || is_assigned || starts_line && after.starts_with(':'))
     })
 }
 
@@ -145,7 +150,7 @@ fn describe_body(body: &Content, budget: usize) -> Option<String> {
         return Some(format!("\n{}", body.as_text()?));
     }
     let mut body = body.clone();
-    let loss = shorten(&mut body, budget, Gaps::Marked);
+    let loss = shorten(&mut body, budget);
     Some(format!("\n{}\n\nThe reply's body is cut: {loss}.", body.as_text()?))
 }
 
@@ -217,13 +222,17 @@ mod tests {
             r#"{"detail":"user:\nemail: a"}"#,
             "<user><email kind='work'>a</email></user>",
             "<user email='a'/>",
+            "<Email>a</Email>",
+            "user[email]=a",
             "user:\n  email: a",
         ] {
             assert!(has_field(text, "email"), "{text}");
         }
-        for text in
-            [r#"{"field":"email","message":"The email is taken."}"#, r#"{"has_email":true,"emails":0}"#]
-        {
+        for text in [
+            r#"{"field":"email","message":"email: is taken"}"#,
+            "Bad email: it has no host",
+            r#"{"has_email":true,"emails":0}"#,
+        ] {
             assert!(!has_field(text, "email"), "{text}");
         }
     }

@@ -14,7 +14,6 @@ mod raw;
 mod redact;
 mod shorten;
 
-pub(crate) use cut::Gaps;
 pub(crate) use headers::POLLING_HEADERS;
 pub(crate) use interpret::{is_result, to_failure, to_reply};
 pub(crate) use marker::Marker;

@@ -2,14 +2,14 @@
 
 use oas_mcp_table::text::prefix;
 
-use super::cut::{Gaps, cut, describe_kept};
+use super::cut::{cut, describe_kept};
 use super::marker::Marker;
 use crate::types::Content;
 
 /// Cuts content to `budget` bytes, and describes what is left. It keeps both ends, because a failure is told at the end.
-pub(crate) fn shorten(content: &mut Content, budget: usize, gaps: Gaps) -> String {
+pub(crate) fn shorten(content: &mut Content, budget: usize) -> String {
     let (shortened, loss) = match &*content {
-        Content::Json(json) => cut(json, budget, gaps),
+        Content::Json(json) => cut(json, budget),
         Content::Text(text) => cut_middle(text, budget, Unit::Lines),
         Content::Lines(text) => cut_middle(text, budget, Unit::Events { separator: "\n" }),
         Content::Events(text) => cut_middle(text, budget, Unit::Events { separator: "\n\n" }),
@@ -65,7 +65,7 @@ mod tests {
     #[test]
     fn a_text_keeps_whole_lines_at_both_ends_and_marks_the_gap() {
         let mut content = Content::Text((100..200).map(|number| number.to_string() + "\n").collect());
-        let loss = shorten(&mut content, 60, Gaps::Marked);
+        let loss = shorten(&mut content, 60);
         assert_eq!(content.as_text(), Some("100\n101\n102\n103\n104\n105\n106\n[… cut …]\n198\n199\n"));
         assert_eq!(loss, "these are the first 7 and the last 2 of 100 lines");
     }
@@ -74,7 +74,7 @@ mod tests {
     fn one_long_line_is_cut_between_characters_and_within_the_budget() {
         for budget in 50..60 {
             let mut content = Content::Lines("😀".repeat(100));
-            assert!(shorten(&mut content, budget, Gaps::Marked).ends_with("of 400 bytes"));
+            assert!(shorten(&mut content, budget).ends_with("of 400 bytes"));
             assert!(content.as_text().unwrap().len() <= budget);
         }
     }

@@ -12,7 +12,7 @@ use super::limits::{
 use super::protocol::{End, Fault};
 use super::record::CallRecord;
 use super::writes::{list_writes, summarize_writes};
-use crate::response::{Gaps, shorten};
+use crate::response::shorten;
 use crate::types::{Content, Failure, FailureKind};
 
 /// Some clients cut the middle out of a long error, where the writes are.
@@ -155,7 +155,7 @@ fn cut(mut content: Content, budget: Option<usize>) -> (String, Option<String>) 
     const FEWEST_BYTES: usize = 50;
     let size = content.as_text().map_or(0, str::len);
     let budget = budget.map(|budget| budget.max(FEWEST_BYTES)).filter(|budget| size > *budget);
-    let loss = budget.map(|budget| shorten(&mut content, budget, Gaps::Marked));
+    let loss = budget.map(|budget| shorten(&mut content, budget));
     (content.as_text().unwrap_or_default().to_owned(), loss)
 }
 

@@ -8,7 +8,7 @@ use super::blocks::{base64_in, text_in};
 use super::run::Answer;
 use crate::present::MAX_BINARY_BYTES;
 use crate::registry::HandwrittenTool;
-use crate::response::{Gaps, shorten};
+use crate::response::shorten;
 use crate::types::json::json_or_text;
 
 /// This much is left free for the note about the cut.
@@ -70,7 +70,7 @@ fn cut_text(blocks: &mut Vec<ContentBlock>, limit: usize) -> Option<String> {
     let mut content = json_or_text(&taken.iter().filter_map(text_in).collect::<Vec<_>>().join("\n"));
     let budget = budget - others.unwrap_or(0);
     // JSON may fit once its white space is gone.
-    let loss = (content.as_text()?.len() > budget).then(|| shorten(&mut content, budget, Gaps::Marked));
+    let loss = (content.as_text()?.len() > budget).then(|| shorten(&mut content, budget));
     blocks.insert(position, ContentBlock::text(content.as_text()?));
     loss.map(|loss| format!("Its text had {size} bytes, and the limit is {limit}: {loss}."))
 }

@@ -194,6 +194,14 @@ mod tests {
     }
 
     #[test]
+    fn a_secrets_own_space_is_not_taken_for_indentation() {
+        let secret = "xK3f 9Qa7 Lm2p";
+        let in_utf16: String = secret.chars().flat_map(|character| [character, '\0']).collect();
+        assert_eq!(token("Bearer", secret).text(in_utf16), "[REDACTED]\0");
+        assert_eq!(token("Bearer", secret).text("xK3f 9Qa7\n Lm2p".to_owned()), "[REDACTED]");
+    }
+
+    #[test]
     fn a_short_secret_is_hidden_where_it_is_a_credential() {
         let echo = json!({"auth": "Basic Ym9iOjEyMzQ=", "url": "http://bob%3A1234@h", "password": 1234});
         assert_eq!(

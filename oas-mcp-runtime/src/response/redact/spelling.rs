@@ -14,7 +14,7 @@ pub(super) fn match_length(wanted: &str, text: &[u8]) -> Option<usize> {
     for character in wanted.chars() {
         let mut length = character_length(character, &text[at..]);
         if length.is_none() && at > 0 {
-            at += gap_length(&text[at..]);
+            at += gap_length(&text[at..], character);
             length = character_length(character, &text[at..]);
         }
         at += length?;
@@ -24,10 +24,13 @@ pub(super) fn match_length(wanted: &str, text: &[u8]) -> Option<usize> {
 
 /// Returns the length of what may stand between two characters of a text: the line break and indentation of wrapped
 /// text, or the zero byte of UTF-16.
-fn gap_length(text: &[u8]) -> usize {
+fn gap_length(text: &[u8], next: char) -> usize {
     const GAPS: [&[u8]; 6] = [b"\0", b"\n", b"\r\n", br"\n", br"\r\n", br"\u0000"];
     const MAX_INDENTATION: usize = 64;
     let Some(gap) = GAPS.iter().find(|gap| text.starts_with(gap)) else { return 0 };
+    if next.is_whitespace() {
+        return gap.len();
+    }
     let after = text[gap.len()..].iter().take(MAX_INDENTATION);
     gap.len() + after.take_while(|byte| matches!(byte, b' ' | b'\t')).count()
 }

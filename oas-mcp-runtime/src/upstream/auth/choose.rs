@@ -32,7 +32,7 @@ impl<'k> Available<'k> {
     /// parameters. A scheme is also met if the grant has filled its place in another way.
     pub fn choose(&self, security: &Security, grant: &RequestCredentials) -> Vec<Chosen<'k>> {
         let is_open = |index: &&usize| {
-            let place = Place::of(self.schemes[**index].kind);
+            let place = self.place_of(**index);
             self.provided.for_scheme(**index).is_some() || !self.is_withheld(place, security, grant)
         };
         let as_parameters = security.keys.iter().filter(is_open).map(|index| (*index, ""));
@@ -49,10 +49,9 @@ impl<'k> Available<'k> {
         let (complete, incomplete) =
             security.alternatives.split_at(security.alternatives.len() - security.incomplete);
         // Where the caller can bring a credential, leaving it out must not get them the server's for another scheme.
-        let is_reserved =
-            |&(index, _): &(usize, &str)| grant.is_reserved(Place::of(self.schemes[index].kind));
+        let is_reserved = |&(index, _): &(usize, &str)| grant.is_reserved(self.place_of(index));
         let is_provided = |&(index, _): &(usize, &str)| self.provided.for_scheme(index).is_some();
-        let is_up_to_caller = security.alternatives.iter().copied().flatten().any(is_reserved);
+        let is_up_to_caller = self.is_up_to_caller(security, grant);
         let is_open = |alternative: &Alternative| {
             !is_up_to_caller || alternative.iter().any(|scheme| is_reserved(scheme) || is_provided(scheme))
         };
@@ -67,21 +66,27 @@ impl<'k> Available<'k> {
         if grant.is_reserved(place) {
             return true;
         }
-        let place_of = |index: usize| Place::of(self.schemes[index].kind);
-        let is_here = |index: usize| place.is(place_of(index)) || place.is(place_of(index).carrier());
-        let indexes = || security.alternatives.iter().copied().flatten().map(|(index, _)| *index);
-        let is_up_to_caller = indexes().any(|index| grant.is_reserved(place_of(index)));
-        if !is_up_to_caller || !indexes().any(is_here) {
-            return false;
-        }
-        // A key that is also a parameter goes with every alternative.
-        let is_parameter = security.keys.iter().copied().any(is_here);
-        let is_callers =
-            |index: usize| grant.is_brought(place_of(index)) || self.provided.for_scheme(index).is_some();
-        !security.alternatives.iter().any(|alternative| {
-            let indexes = || alternative.iter().map(|(index, _)| *index);
-            indexes().any(is_callers) && (is_parameter || indexes().any(is_here))
-        })
+        let is_here = |&(index, _): &(usize, &str)| {
+            place.is(self.place_of(index)) || place.is(self.place_of(index).carrier())
+        };
+        let is_callers = |&(index, _): &(usize, &str)| {
+            grant.is_brought(self.place_of(index)) || self.provided.for_scheme(index).is_some()
+        };
+        let mut uses =
+            security.alternatives.iter().filter(|alternative| alternative.iter().any(is_here)).peekable();
+        self.is_up_to_caller(security, grant)
+            && uses.peek().is_some()
+            && !uses.any(|alternative| alternative.iter().any(is_callers))
+    }
+
+    /// Whether the operation takes a credential that this caller is meant to bring.
+    fn is_up_to_caller(&self, security: &Security, grant: &RequestCredentials) -> bool {
+        let mut schemes = security.alternatives.iter().copied().flatten();
+        schemes.any(|(index, _)| grant.is_reserved(self.place_of(*index)))
+    }
+
+    fn place_of(&self, index: usize) -> Place<'static> {
+        Place::of(self.schemes[index].kind)
     }
 
     /// An alternative with a provided key comes first, then one with any key, and then the document's order decides.
@@ -91,7 +96,7 @@ impl<'k> Available<'k> {
         grant: &RequestCredentials,
     ) -> Option<Alternative> {
         let is_met = |&(index, scopes): &(usize, &'static str)| {
-            let place = Place::of(self.schemes[index].kind);
+            let place = self.place_of(index);
             self.find(index, scopes, grant).is_some() || grant.fills(place) || grant.is_brought(place)
         };
         let best_source = |alternative: &Alternative| {
@@ -107,7 +112,7 @@ impl<'k> Available<'k> {
     fn find(&self, index: usize, scopes: &'static str, grant: &RequestCredentials) -> Option<Chosen<'k>> {
         let (source, key) = match self.provided.for_scheme(index) {
             Some(key) => (Source::Provided, key),
-            None if grant.is_reserved(Place::of(self.schemes[index].kind)) => return None,
+            None if grant.is_reserved(self.place_of(index)) => return None,
             None => (Source::Scheme, self.configured.for_scheme(index)?),
         };
         Some(Chosen { scheme: &self.schemes[index], scopes, source, key })

@@ -194,12 +194,11 @@ fn cookie_name(cookie: &str) -> &str {
 /// Returns what is left of a caller's header without the header or the cookies that the policy fills with a constant.
 pub(super) fn without_constants(tool: &Tool, name: &str, value: &str) -> Option<String> {
     let is_constant = |place: Place<'_>| {
-        let mut params =
-            tool.params.iter().filter(|param| place.is(Place { location: param.location, name: param.name }));
-        let mut fills = tool.curation.withheld.iter();
-        params.next().is_some_and(|param| {
-            fills.any(|(path, fill)| [param.argument] == **path && matches!(fill, Fill::Constant(_)))
-        })
+        let param =
+            tool.params.iter().find(|param| place.is(Place { location: param.location, name: param.name }));
+        let fill = param
+            .and_then(|param| tool.curation.withheld.iter().find(|(path, _)| [param.argument] == **path));
+        matches!(fill, Some((_, Fill::Constant(_))))
     };
     if !name.eq_ignore_ascii_case("cookie") {
         return (!is_constant(Place::header(name))).then(|| value.to_owned());

@@ -396,6 +396,9 @@ impl Authorizer {
             let Some(value) = caller.header(name).filter(|value| !caller.is_own_token(value)) else {
                 continue;
             };
+            if value.is_empty() && grant.is_reserved(Place::header(name)) {
+                continue;
+            }
             let kept = grant
                 .tool
                 .map_or_else(|| Some(value.to_owned()), |tool| without_constants(tool, name, value));
