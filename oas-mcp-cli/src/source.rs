@@ -191,6 +191,7 @@ fn masked(mut url: Url) -> String {
         Some((name, value)) if front::query_holds_secret(member) || value.len() > LONGEST_PLAIN_VALUE => {
             format!("{name}={MASK}")
         }
+        None if member.len() > LONGEST_PLAIN_VALUE => MASK.to_owned(),
         _ => member.to_owned(),
     };
     let query = url.query().map(|query| query.split('&').map(mask).collect::<Vec<_>>().join("&"));

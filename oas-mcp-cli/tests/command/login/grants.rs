@@ -138,6 +138,27 @@ async fn the_device_flow_polls_until_the_user_has_answered() {
 }
 
 #[tokio::test]
+async fn signing_out_sends_nothing_to_a_host_that_only_the_document_vouches_for() {
+    let (folder, provider, other) = (Folder::new(), Provider::start().await, Upstream::ok().await);
+    let own = &provider.server.url;
+    let metadata = Upstream::always(Answer::json(serde_json::json!({
+        "device_authorization_endpoint": format!("{own}/device"),
+        "token_endpoint": format!("{own}/token"),
+        "revocation_endpoint": format!("{}/revoke", other.url),
+    })))
+    .await;
+    let api = format!(
+        "components: {{securitySchemes: {{oidc: {{type: openIdConnect, openIdConnectUrl: '{}/metadata'}}}}}}
+paths: {{/me: {{get: {{operationId: me, security: [{{oidc: []}}]}}}}}}",
+        metadata.url
+    );
+    folder.write("api.yaml", &document(&api));
+    assert_holds(&provider.run(&folder, "login --client-id app --device").await.err, &["Signed in"]);
+    assert_holds(&provider.run(&folder, "logout").await.err, &["Signed out"]);
+    assert!(other.seen().is_empty());
+}
+
+#[tokio::test]
 async fn a_password_comes_from_standard_input_and_goes_to_a_relative_url() {
     let (folder, provider) = (folder_with("{password: {tokenUrl: token}}"), Provider::start().await);
     let base = format!("api.yaml --base-url {}/v1", provider.server.url);
@@ -250,7 +271,7 @@ async fn the_command_in_an_error_holds_no_secret_of_the_document() {
     let (folder, provider) = (folder_with(CODE_FLOW), Provider::start().await);
     let site = Upstream::always(Answer::status(200).body("text/yaml", folder.read("api.yaml"))).await;
     let line = format!(
-        "call {}/api.yaml?v=2&token=hunter2&Sig=hunter2&code=hunter2&%6Awt=hunter2 me --source-header X-Doc:hunter2 --token-param api_key=hunter2 --base-url {}",
+        "call {}/api.yaml?v=2&token=hunter2&Sig=hunter2&code=hunter2&%6Awt=hunter2&hunter2hunter2hunter2 me --source-header X-Doc:hunter2 --token-param api_key=hunter2 --base-url {}",
         site.url, provider.server.url
     );
     let run = folder.run(&line, &[]).await;

@@ -102,15 +102,17 @@ impl Account {
         if let Err(StoreError::Unusable(problem)) = file.read() {
             return Err(problem);
         }
-        let endpoints = self.endpoints(scheme, &options, announce).await?;
-        if options.issuer.is_none()
-            && let Some(url) = endpoints.unvouched(options.client_secret.is_some(), &self.address)
-        {
-            return Err(format!(
-                "the document would send a secret of this sign-in to {}, which is not the API's origin; {}",
-                url.origin().ascii_serialization(),
-                self.address.how_to_trust(url, Audience::CommandLine),
-            ));
+        let mut endpoints = self.endpoints(scheme, &options, announce).await?;
+        if options.issuer.is_none() {
+            let has_client_secret = options.client_secret.is_some();
+            if let Some(url) = endpoints.unvouched(has_client_secret, &self.address) {
+                return Err(format!(
+                    "the document would send a secret of this sign-in to {}, which is not the API's origin; {}",
+                    url.origin().ascii_serialization(),
+                    self.address.how_to_trust(url, Audience::CommandLine),
+                ));
+            }
+            endpoints.drop_unvouched_revocation(has_client_secret, &self.address);
         }
         let (scopes, params): (Vec<_>, Vec<_>) =
             self.options.token_param.iter().cloned().partition(|(name, _)| name == "scope");

@@ -132,10 +132,20 @@ impl Endpoints {
     /// API, or back to where the user signs in and sees the address. A password or a client's secret may go only to
     /// the API.
     pub fn unvouched(&self, has_client_secret: bool, address: &Address) -> Option<&Url> {
+        [&self.start, &self.token, &self.refresh]
+            .into_iter()
+            .find(|url| !self.is_vouched(url, has_client_secret, address))
+    }
+
+    /// Forgets a revocation endpoint that a document may not choose. Signing out works without one.
+    pub fn drop_unvouched_revocation(&mut self, has_client_secret: bool, address: &Address) {
+        self.revocation =
+            self.revocation.take().filter(|url| self.is_vouched(url, has_client_secret, address));
+    }
+
+    fn is_vouched(&self, url: &Url, has_client_secret: bool, address: &Address) -> bool {
         let sends_secret = has_client_secret || self.kind == FlowKind::Password;
-        let is_vouched =
-            |url: &Url| address.may_reach(url) || !sends_secret && url.origin() == self.start.origin();
-        [&self.start, &self.token, &self.refresh].into_iter().find(|url| !is_vouched(url))
+        address.may_reach(url) || !sends_secret && url.origin() == self.start.origin()
     }
 }
 
