@@ -226,6 +226,7 @@ async fn a_field_does_not_slip_from_under_a_top_level_rule() {
     for (rule, before, after) in [
         ("org", post(FORM, "org: {}"), post("application/json", "org: {}")),
         ("org", in_query, post("application/json", "org: {}")),
+        ("'body.org'", post("application/json", "org: {}, owner: {}"), nested("org")),
         ("'body.owner.org'", nested("org"), nested("team")),
     ] {
         let policy = format!("arguments.{rule}.value = 'acme'");
@@ -305,6 +306,28 @@ async fn a_raw_request_does_not_reach_what_a_removed_entry_disabled() {
         format!(r#"call {POLICY} raw_read {{"method":"GET","path":"/old/1"}} --base-url http://127.0.0.1:9"#);
     let run = folder.run(&call, &[]).await;
     assert_holds(&(run.out + &run.err), &["an `exclude` pattern matches"]);
+}
+
+#[tokio::test]
+async fn a_raw_request_does_not_reach_the_old_path_of_what_a_top_level_rule_filled() {
+    let paths = |base: &str| format!("'{base}/orgs/{{org}}': {{get: {{operationId: getOrg}}}}");
+    let folder = recorded(&paths(""), "raw_requests = true\narguments.org.value = 'acme'").await;
+    assert_holds(&refresh_to(&folder, &paths("/v2")).await, &["exclude has `GET /orgs/{org}`"]);
+}
+
+#[tokio::test]
+async fn a_renamed_operation_stays_excluded_whatever_its_prefix_or_punctuation() {
+    for (settings, pattern, old_id) in
+        [("prefix = 'shop'", "admin*", "adminUsers"), ("", "admin.*", "admin.users")]
+    {
+        let paths = |id: &str| {
+            format!("/a: {{get: {{operationId: admin.keep}}}}, /b: {{get: {{operationId: {id}}}}}")
+        };
+        let folder = recorded(&paths(old_id), &format!("# patterns\n{settings}\ntypes = true")).await;
+        edit(&folder, "# patterns", &format!("exclude = ['{pattern}']"));
+        set_paths(&folder, &paths("listUsers"));
+        assert_eq!(tools(&folder, POLICY).await.len(), 1, "{pattern}");
+    }
 }
 
 #[tokio::test]

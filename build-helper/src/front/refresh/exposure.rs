@@ -114,8 +114,8 @@ impl<'p> Restrictions<'p> {
         colliding.or_else(|| renames.unsure.iter().find(is_withheld))
     }
 
-    /// Returns an argument that a top-level rule withheld, if it is gone and a new one may be the same renamed.
-    /// An entry's own rule needs no such care, since it is a compile error once its argument is gone.
+    /// Returns an argument that a top-level rule withheld, if it is gone. It may have been renamed, or have moved deep
+    /// into the body. An entry's own rule needs no such care, since it is a compile error once its argument is gone.
     fn lost_argument<'e>(
         &self,
         entry: &'e Entry,
@@ -125,9 +125,11 @@ impl<'p> Restrictions<'p> {
         let (before, now) = (&entry.seen.as_ref()?.arguments, &operation.arguments);
         let is_known_rename =
             |name: &String| renames.pairs.iter().any(|(old, new)| old == name || new == name);
-        let mut gained = now.iter().filter(|name| !before.contains(name) && !is_known_rename(name));
+        let gained: Vec<&String> =
+            now.iter().filter(|name| !before.contains(name) && !is_known_rename(name)).collect();
         let mut lost = before.iter().filter(|name| !now.contains(name) && !is_known_rename(name));
-        if gained.all(|name| operation.withheld.contains(name)) {
+        // What has taken its place is withheld too.
+        if !gained.is_empty() && gained.iter().all(|name| operation.withheld.contains(name)) {
             return None;
         }
         lost.find(|name| self.is_withheld_by_top_level(name, entry))

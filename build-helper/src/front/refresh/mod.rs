@@ -238,7 +238,10 @@ impl Update<'_> {
             self.options.raw_requests == Some(true) && Risk::of_method(method) <= self.options.highest_risk();
         let by_link = !self.options.links.is_empty() && method == "GET";
         let is_reachable = path.starts_with('/') && (by_raw_request || by_link);
-        if !is_reachable || !entry.restricts() || documented_routes.contains(&moves::route(&key)) {
+        let mut arguments = entry.seen.iter().flat_map(|seen| &seen.arguments);
+        let was_restricted = entry.restricts()
+            || arguments.any(|name| self.restrictions.is_withheld_by_top_level(name, entry));
+        if !is_reachable || !was_restricted || documented_routes.contains(&moves::route(&key)) {
             return;
         }
         if let Some(patterns) = self.text.entry("exclude").or_insert(Array::new().into()).as_array_mut() {

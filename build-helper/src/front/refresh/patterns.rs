@@ -4,7 +4,7 @@ use oas_mcp_table::{Pattern, Subject};
 
 use super::moves::{split_key, without_placeholder_names};
 use crate::front::inventory::Record;
-use crate::operations::PatternSet;
+use crate::operations::{PatternSet, pattern_for_tool_name};
 
 /// Returns an operation as patterns would meet it under this key.
 pub(super) fn subject<'s>(key: &'s str, operation: &'s Record) -> Subject<'s> {
@@ -32,7 +32,7 @@ impl LoosePatterns {
             let exact = Pattern::parse(text).ok()?;
             let loose = match exact {
                 Pattern::Route(..) => Pattern::parse(&without_placeholder_names(text)).ok(),
-                Pattern::Name(_) => Pattern::parse(&text.replace(['.', '/', '-', ':', ' '], "_")).ok(),
+                Pattern::Name(_) => pattern_for_tool_name(text),
                 Pattern::Tag(_) | Pattern::Regex(_) => None,
             };
             Some((text.clone(), loose, exact))

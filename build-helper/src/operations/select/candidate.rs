@@ -2,6 +2,7 @@
 
 use oas_mcp_table::{Reason, Risk, Rule, Subject};
 
+use crate::base::options::Options;
 use crate::operations::index::Operation;
 use crate::operations::name::DefaultName;
 use crate::policy::{Entry, RiskRules};
@@ -108,6 +109,14 @@ impl Candidate<'_> {
             path: self.operation.path,
             tags: seen.tags.iter().flatten().map(String::as_str).collect(),
         })
+    }
+
+    /// Returns the name that its entry has recorded, without the prefix, if the document has renamed it since.
+    pub(super) fn former_name(&self, options: &Options) -> Option<&str> {
+        let prefix = options.prefix.as_deref().unwrap_or_default();
+        let [former, current] = [self.entry?.seen.as_ref()?.name.as_deref()?, &self.default_name.tool]
+            .map(|name| name.strip_prefix(prefix).unwrap_or(name).trim_start_matches('_'));
+        (former != current).then_some(former)
     }
 
     /// Makes it a tool as the document has it, without the policy's entry. Returns why it was left out.

@@ -39,7 +39,8 @@ pub(crate) fn select<'d>(
         }
         // A new name or tag does not free an operation. `refresh` disables its entry before it records them.
         let was_excluded = !filters.exclude.is_empty()
-            && candidate.recorded_subject().is_some_and(|subject| filters.exclude.matches_other(&subject));
+            && (candidate.recorded_subject().is_some_and(|subject| filters.exclude.matches_other(&subject))
+                || candidate.former_name(options).is_some_and(|name| was_name_excluded(name, options)));
         candidate.left_out = if filters.exclude.matches(at) || was_excluded {
             Some(Reason::Excluded)
         } else if !filters.include.is_empty() && !filters.include.matches(at) {
@@ -57,6 +58,23 @@ pub(crate) fn select<'d>(
     let raw_tools = raw::tools(options, filters.types.is_none(), naming, &candidates, report);
     let access = access::rules(&policy.access, &candidates, &raw_tools, report);
     Selection { candidates, raw_tools, access, env_prefix: naming.env_prefix() }
+}
+
+/// Whether `exclude` matched the operationId of which this tool name was made. Only the name is on record, and it has
+/// lost its punctuation.
+fn was_name_excluded(name: &str, options: &Options) -> bool {
+    let subject = Subject { names: vec![name], method: "", path: "/", tags: Vec::new() };
+    let mut patterns = options.exclude.iter().filter_map(|text| match Pattern::parse(text).ok()? {
+        Pattern::Name(_) => pattern_for_tool_name(text),
+        regex @ Pattern::Regex(_) => Some(regex),
+        Pattern::Tag(_) | Pattern::Route(..) => None,
+    });
+    patterns.any(|pattern| pattern.matches(&subject))
+}
+
+/// Turns a pattern for an operationId into one for the tool name that is made of it.
+pub(crate) fn pattern_for_tool_name(text: &str) -> Option<Pattern> {
+    Pattern::parse(&text.replace(['.', '/', '-', ':', ' '], "_")).ok()
 }
 
 fn name_operations<'d>(
