@@ -49,6 +49,7 @@ fn a_get_that_mints_or_reveals_a_credential_is_a_write() {
         /connect/done | op | | access_token expires_in
         /session | getSession | | user token
         /1/keys | listApiKeys
+        /secrets/{id}/versions/{v} | accessSecretVersion
         /keys | op | List API keys | name key
         /auth/keys | GetKeys | Get all keys. | AppName AccessToken
         /keys/{id}/reveal | revealKey

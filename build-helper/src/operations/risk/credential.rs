@@ -263,7 +263,7 @@ fn adds_nothing(word: &str) -> bool {
         && !matches!(word, "count" | "validate" | "exists");
     is_plain_read
         || matches!(word, "" | "view" | "download" | "export" | "reveal" | "decrypt" | "plaintext")
-        || matches!(word, "value" | "values" | "data" | "all" | "me" | "current" | "json")
+        || matches!(word, "value" | "values" | "version" | "data" | "all" | "me" | "current" | "json")
         || word.bytes().all(|byte| byte.is_ascii_digit())
 }
 

@@ -64,10 +64,11 @@ impl Names {
         let by_sentence = sentence
             .first()
             .is_some_and(|first| changes(first) && !matches!(first.trim_end_matches('s'), "run" | "execute"));
-        let mut ends = [name.first(), name.last()].into_iter().filter_map(|word| verb(word?));
-        let by_name = ends.any(|known| known.risk > Risk::Read && !known.may_be_noun);
+        let mut verbs = name.iter().filter_map(|word| verb(word));
+        let by_name = verbs.any(|known| known.risk > Risk::Read && !known.may_be_noun);
         let mut pairs = sentence.windows(2).chain(name.windows(2));
-        let has_second_verb = pairs.any(|pair| matches!(&*pair[0], "or" | "and") && changes(&pair[1]));
+        let has_second_verb =
+            pairs.any(|pair| matches!(&*pair[0], "or" | "and" | "then") && changes(&pair[1]));
         // A query in one of these languages can write.
         let joined = [name, sentence, path].map(|words| words.concat()).concat();
         let takes_any_statement =
@@ -139,6 +140,8 @@ mod tests {
             ("", "Save a search", "/search", false),
             ("createSavedSearch", "", "/searches", false),
             ("getOrCreateCart", "", "/cart", false),
+            ("queryDeleteRows", "", "/rows", false),
+            ("", "Search users, then delete them", "/users", false),
             ("", "Find and replace", "/text", false),
             ("", "Return an order", "/orders/{id}/return", false),
             ("query", "Run a SQL query", "/query", false),
