@@ -8,8 +8,17 @@ use crate::cache;
 /// The diagnostics which say that an answer is no API description at all.
 const NOT_A_DOCUMENT: [&str; 3] = ["syntax", "not-openapi", "no-tools"];
 /// The diagnostics which blame a part of the document. YAML that was cut short often parses, and then gets these.
-const BROKEN_PART: [&str; 6] =
-    ["dangling-reference", "bad-path", "bad-operation", "bad-parameter", "bad-body", "bad-schema"];
+const BROKEN_PART: [&str; 9] = [
+    "dangling-reference",
+    "outside-reference",
+    "reference-loop",
+    "lost-input",
+    "bad-path",
+    "bad-operation",
+    "bad-parameter",
+    "bad-body",
+    "bad-schema",
+];
 
 /// Returns the compiler's message if the document is at fault. A fault in the options or the policy is not the
 /// document's, and neither is one in a part that the options leave out.

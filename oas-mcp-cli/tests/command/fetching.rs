@@ -29,6 +29,11 @@ fn bad_answers() -> Vec<(String, &'static str)> {
         ("\u{FEFF}<!doctype html><html>".into(), "an HTML page"),
         (r#"{"openapi": "3.1.0", "paths": {"/pets": {"#.into(), "JSON"),
         (whole.split("paths:").next().unwrap().into(), "operation"),
+        (
+            whole.replace("{operationId: getPet, parameters:", "{operationId: getPet, paramaters:"),
+            "paramaters",
+        ),
+        (whole.replace("'#/components", "'https://x.example/a#/components"), "x.example"),
         (whole.split("components:").next().unwrap().into(), "components"),
     ]
 }
