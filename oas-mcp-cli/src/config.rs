@@ -90,17 +90,14 @@ fn given_values(flag: &Arg, matches: &ArgMatches) -> Vec<String> {
 /// Writes a flag and its value as one argument of `serve`.
 fn argument(flag: &Arg, mut value: String) -> Result<String, String> {
     let name = flag.get_id().as_str();
-    if matches!(name, "header" | "source-header")
-        && let Some((header, content)) = value.split_once(':')
-        && secret::looks_secret(header, content)
-    {
+    if matches!(name, "header" | "source-header") && secret::is_secret_header_line(&value) {
         return Err(format!(
             "settings get shared, so name a secret's variable with --{name}-env in place of --{name}"
         ));
     }
     if name == "token-param"
         && let Some((field, content)) = value.split_once('=')
-        && cli::is_secret_field(field, content)
+        && secret::is_secret_field(field, content)
     {
         return Err(format!(
             "settings get shared, so give the secret `{field}` in OAS_MCP_TOKEN_PARAM in place of --{name}"

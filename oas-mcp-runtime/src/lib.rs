@@ -175,8 +175,6 @@ pub mod __private {
         #[cfg(feature = "login")]
         pub use crate::cli::{check_for_stdio, moved_state_dir, signed_in_schemes};
         pub use crate::config::variable;
-        #[cfg(feature = "login")]
-        pub use crate::upstream::is_secret_field;
     }
 
     pub mod table {

@@ -79,6 +79,19 @@ pub fn value_looks_secret(name: &str, value: &str) -> bool {
     name.starts_with("x-") && !is_identifier && looks_generated(value) && !value.contains([' ', ':', '/'])
 }
 
+/// Whether a field of an OAuth token request holds a secret. One such as `subject_token_type` only names a format.
+pub fn is_secret_field(name: &str, value: &str) -> bool {
+    const NAMES: [&str; 5] = ["code", "code_verifier", "device_code", "assertion", "client_assertion"];
+    NAMES.contains(&name) || !name.contains("_type") && looks_secret(name, value)
+}
+
+/// Whether a header that is written as `Name: value` looks like a secret, by its name or by its value.
+pub fn is_secret_header_line(line: &str) -> bool {
+    line.split_once(':').is_some_and(|(name, value)| {
+        looks_secret(name, value) || value_looks_secret(name.trim(), value.trim())
+    })
+}
+
 /// Whether a value is as long as a generated key, and mixes letters with digits as one does.
 fn looks_generated(value: &str) -> bool {
     let value = value.trim();
@@ -134,6 +147,19 @@ mod tests {
         }
         for name in ["X-User-Token", "X-Tenant-Key", "X-Custom", "X-App-Id", "X-Token-User"] {
             assert!(!names_an_identity(name), "{name}");
+        }
+    }
+
+    #[test]
+    fn secret_fields_are_told_from_the_others() {
+        for name in
+            ["password", "refresh_token", "subject_token", "token", "code", "client_assertion", "api_key"]
+        {
+            assert!(is_secret_field(name, "abc"), "{name}");
+        }
+        for name in ["audience", "resource", "scope", "access_type", "token_type_hint", "prompt", "username"]
+        {
+            assert!(!is_secret_field(name, "https://api.example.com/v2"), "{name}");
         }
     }
 }

@@ -3,9 +3,9 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use oas_mcp_table::Risk;
 use oas_mcp_table::run::RunOption;
 use oas_mcp_table::text::reads_option;
+use oas_mcp_table::{Pattern, Risk, Subject};
 use toml_edit::{DocumentMut, Table, Value};
 
 use super::edit;
@@ -17,6 +17,7 @@ use crate::base::{Code, Error, Finding};
 use crate::compile::{policy_path, with_policy};
 use crate::document::{Source, display_path};
 use crate::lower::{check_base_url, proposed_fills};
+use crate::operations::PatternSet;
 use crate::policy::{Entry, VERSION};
 
 /// Gives a file's path as a policy must write it, which is relative to the policy's own folder.
@@ -130,7 +131,7 @@ pub fn relocated(source: &Source, options: &Options, relative: RelativePath<'_>)
         if let Some(allow) = options.allow {
             edit::set(text.as_table_mut(), "allow", allow.as_str());
             if options.is_allow_explicit {
-                disable_entries_above(allow, &policy.operations, &mut text);
+                disable_entries_above(allow, &options.reads, &policy.operations, &mut text);
             }
         }
         Some(text.to_string())
@@ -139,9 +140,16 @@ pub fn relocated(source: &Source, options: &Options, relative: RelativePath<'_>)
 }
 
 /// Once an explicit `allow` is written into the policy, an entry that is enabled above it would be an error.
-fn disable_entries_above(allow: Risk, entries: &[Entry], text: &mut DocumentMut) {
+fn disable_entries_above(allow: Risk, reads: &[String], entries: &[Entry], text: &mut DocumentMut) {
+    let reads = PatternSet::new(reads.iter().filter_map(|text| Pattern::parse(text).ok()).collect());
     for entry in entries {
-        let risk = entry.risk.or(entry.seen.as_ref().and_then(|seen| seen.risk));
+        let (method, path) = entry.key.split_once(' ').unwrap_or_default();
+        let recorded_risk = entry.seen.as_ref().and_then(|seen| {
+            let tags = seen.tags.iter().flatten().map(String::as_str).collect();
+            let subject = Subject { names: seen.name.as_deref().into_iter().collect(), method, path, tags };
+            if reads.matches(&subject) { Some(Risk::Read) } else { seen.risk }
+        });
+        let risk = entry.risk.or(recorded_risk);
         if risk > Some(allow)
             && let Some(table) = edit::entry(text, &entry.key)
         {

@@ -3,7 +3,7 @@
 use std::path::absolute;
 
 use oas_mcp_table::run::{self, ApiOptions, RunOption, ServerOptions, Target, ValueKind};
-use oas_mcp_table::secret::looks_secret;
+use oas_mcp_table::secret::{is_secret_field, is_secret_header_line};
 use toml_edit::{Item, Table, Value};
 
 use crate::base::{Code, Finding};
@@ -27,12 +27,15 @@ fn value(option: &RunOption, words: &[&str]) -> Result<Value, String> {
         Target::OneApi(set) | Target::EachApi(set) => set(&mut ApiOptions::default(), words)?,
         Target::Server(set) => set(&mut ServerOptions::default(), words)?,
     }
-    let is_secret =
-        |header: &&str| header.split_once(':').is_some_and(|(name, value)| looks_secret(name, value));
-    if option.key == "header" && words.iter().any(is_secret) {
+    if option.key == "header" && words.iter().copied().any(is_secret_header_line) {
         return Err(
             "no secret here, since a policy gets shared; name its variable with --header-env".to_owned()
         );
+    }
+    let is_secret_param =
+        |word: &&str| word.split_once('=').is_some_and(|(name, value)| is_secret_field(name, value));
+    if option.key == "token_param" && words.iter().any(is_secret_param) {
+        return Err("no secret here, since a policy gets shared; give it in OAS_MCP_TOKEN_PARAM".to_owned());
     }
     let word = words.last().copied().unwrap_or_default();
     Ok(match option.takes {

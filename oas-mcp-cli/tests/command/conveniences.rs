@@ -109,6 +109,9 @@ async fn a_generated_package_holds_every_file_and_overwrites_none() {
     );
     assert_eq!(folder.read("again/api/id.yaml"), folder.read("id.yaml"));
     assert_holds(&folder.run("list again/oas-mcp.toml", &[]).await.out, &["p_get_a"]);
+
+    folder.run("init spec/main.yaml --root . --reads post_a --out reads.toml", &[]).await;
+    assert_holds(&folder.run("generate reads.toml --allow read --out reads", &[]).await.out, &["2 tools"]);
 }
 
 #[tokio::test]
@@ -147,11 +150,15 @@ async fn no_settings_are_printed_that_leak_or_cannot_start() {
     for (flags, wanted) in [
         ("", "base URL is missing"),
         (" --base-url http://127.0.0.1:9 --header X-Key:hunter2", "--header-env"),
+        (" --base-url http://127.0.0.1:9 --header X-Upstream:sk_live_1", "--header-env"),
         (" --base-url http://127.0.0.1:9 --timeout soon", "--timeout takes"),
         (" --transport http", "over stdio"),
     ] {
         let run = folder.run(&format!("config api.yaml --client cursor{flags}"), &[]).await;
         assert!(run.code == 1 && run.out.is_empty() && run.err.contains(wanted), "{}", run.err);
+    }
+    for secret in ["--header X-Upstream:sk_live_1", "--token-param client_secret=hunter2"] {
+        assert_holds(&folder.run(&format!("init api.yaml {secret}"), &[]).await.err, &["no secret here"]);
     }
     assert_holds(&folder.run("init api.yaml --out p.cfg", &[]).await.err, &["ends in .toml"]);
     folder.run("init api.yaml --base-url http://127.0.0.1:9", &[]).await;

@@ -37,5 +37,3 @@ pub(crate) use read::Progress;
 pub(crate) use send::{SharedSetup, Upstream, UpstreamResponse, UpstreamSetup};
 #[cfg(all(feature = "tls", feature = "cli"))]
 pub(crate) use tls::install_provider;
-#[cfg(feature = "login")]
-pub use token_endpoint::is_secret_field;

@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
 use http::{HeaderValue, Method, StatusCode};
 use oas_mcp_table::run::TokenAuth;
-use oas_mcp_table::secret::looks_secret;
+use oas_mcp_table::secret::is_secret_field;
 use oas_mcp_table::text::{abridged, visible};
 use serde_json::Value;
 use url::Url;
@@ -82,12 +82,6 @@ pub(super) fn form(fields: &[(&str, &str)], params: &[(String, String)]) -> Vec<
     let kept = fields.iter().filter(|(name, _)| !params.iter().any(|(param, _)| param == name));
     let kept = kept.map(|&(name, value)| (name.to_owned(), value.to_owned()));
     kept.chain(params.iter().cloned()).filter(|(_, value)| !value.is_empty()).collect()
-}
-
-/// Whether a field's value is one that no message may repeat. One such as `subject_token_type` only names a format.
-pub fn is_secret_field(name: &str, value: &str) -> bool {
-    const NAMES: [&str; 5] = ["code", "code_verifier", "device_code", "assertion", "client_assertion"];
-    NAMES.contains(&name) || !name.contains("_type") && looks_secret(name, value)
 }
 
 /// Reads a number of seconds, which some providers write as a string.
@@ -189,23 +183,5 @@ impl TokenRequest {
             fields.iter().map(|(name, value)| format!("{}={}", escape(name), escape(value))).collect();
         request.body = members.join("&").into();
         request
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn secret_fields_are_told_from_the_others() {
-        for name in
-            ["password", "refresh_token", "subject_token", "token", "code", "client_assertion", "api_key"]
-        {
-            assert!(is_secret_field(name, "abc"), "{name}");
-        }
-        for name in ["audience", "resource", "scope", "access_type", "token_type_hint", "prompt", "username"]
-        {
-            assert!(!is_secret_field(name, "https://api.example.com/v2"), "{name}");
-        }
     }
 }

@@ -3,9 +3,10 @@
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use oas_mcp_table::run::{OPTIONS, takes_path};
+use oas_mcp_table::secret::is_secret_field;
 
 use crate::config::words_in_variable;
-use crate::upstream::{MASK, is_secret_field};
+use crate::upstream::MASK;
 
 /// The flags that say how a sign-in was made, and so are worth repeating when it has ended.
 const REPEATED: [&str; 6] = ["client-id", "client-secret-env", "issuer", "scope", "redirect-uri", "username"];
