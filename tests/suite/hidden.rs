@@ -75,6 +75,7 @@ async fn a_pattern_stays_with_its_builder_and_must_match() {
     let api = api().await;
     let other = || builder(&document("paths: {/x: {get: {operationId: other}}}"), &[]).base_url(&api.url);
     assert_eq!(listed(&mounted(server(&api, &[]).merge(other().hide(["*"]))).await, &[]).await, "getUser");
+    assert_eq!(listed(&mounted(other().hide(["*"]).merge(server(&api, &[]))).await, &[]).await, "getUser");
     assert_eq!(listed(&mounted(server(&api, &[]).merge(other()).hide(["*"])).await, &[]).await, "");
     assert_holds(
         &other().hide(["othr"]).build().unwrap_err().to_string(),

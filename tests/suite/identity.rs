@@ -228,3 +228,18 @@ paths: {/x: {get: {operationId: op}}}",
     .await;
     assert_eq!((&*api.last().target, api.last().header("authorization")), ("/x?key=app", Some("Bearer ann")));
 }
+
+#[tokio::test]
+async fn a_merged_api_keeps_its_token_and_its_access_rules() {
+    let api = Upstream::ok().await;
+    let guest = || builder(&document("paths: {/y: {get: {operationId: guest}}}"), &[]).base_url(&api.url);
+
+    let url = mounted(at(&api).merge(guest().caller_token("the-guests-token"))).await;
+    assert_eq!(post(&url, &[], "guest", json!({})).await.status(), 401);
+    assert_eq!(listed(&url, &[("authorization", "Bearer the-guests-token")]).await, "read write guest");
+
+    let guarded = guest().identify(by_header).access(Access::role("admin"));
+    let url = mounted(at(&api).access(Access::role("member")).merge(guarded)).await;
+    assert_eq!(listed(&url, &[("x-user", "ann/member")]).await, "read");
+    assert_eq!(listed(&url, &[("x-user", "bo/admin")]).await, "guest");
+}

@@ -74,6 +74,27 @@ impl ServerConfig {
         self.caller_token.is_some() || self.options.oauth_issuer.is_some()
     }
 
+    /// Takes over what another server demands of its callers, so that joining this one does not drop it.
+    pub fn keep_demands_of(&mut self, other: &Self) {
+        self.options.confirm |= other.options.confirm;
+        if !self.tells_callers_apart() {
+            self.identify.clone_from(&other.identify);
+        }
+        if self.authenticates_callers() {
+            return;
+        }
+        self.caller_token.clone_from(&other.caller_token);
+        if other.options.oauth_issuer.is_some() {
+            let (own, other) = (&mut self.options, &other.options);
+            own.oauth_issuer.clone_from(&other.oauth_issuer);
+            own.oauth_audience.clone_from(&other.oauth_audience);
+            own.oauth_accept_audience.clone_from(&other.oauth_accept_audience);
+            own.oauth_roles_claim.clone_from(&other.oauth_roles_claim);
+            own.oauth_scope.clone_from(&other.oauth_scope);
+            own.oauth_scope_prefix.clone_from(&other.oauth_scope_prefix);
+        }
+    }
+
     /// Whether an HTTP caller can have a subject, scopes and roles.
     pub fn tells_callers_apart(&self) -> bool {
         self.identify.is_some() || self.options.oauth_issuer.is_some()

@@ -68,6 +68,12 @@ impl<T> Scoped<T> {
         self.within.clone().unwrap_or(0..count)
     }
 
+    /// Joins the lists of two builders, which have `first_count` and `second_count` APIs.
+    fn join(first: Vec<Self>, first_count: usize, second: Vec<Self>, second_count: usize) -> Vec<Self> {
+        let first = first.into_iter().map(|scoped| scoped.merged(first_count, 0));
+        first.chain(second.into_iter().map(|scoped| scoped.merged(second_count, first_count))).collect()
+    }
+
     /// Moves it from a builder with `count` APIs into one in which `offset` come before those.
     fn merged(self, count: usize, offset: usize) -> Self {
         let Range { start, end } = self.apis(count);
@@ -101,20 +107,23 @@ impl ServerBuilder {
     }
 
     /// Adds another API's tools. Each keeps the address, credentials, limits and hooks of its own builder.
-    /// Settings for the server as a whole are this builder's.
+    /// Settings for the server as a whole are this builder's, but if only the other authenticates callers, that is kept.
     pub fn merge(mut self, other: Self) -> Self {
         let (count, offset) = (other.apis.len(), self.apis.len());
-        self.hooks.extend(other.hooks.into_iter().map(|hook| hook.merged(count, offset)));
-        self.hidden.extend(other.hidden.into_iter().map(|pattern| pattern.merged(count, offset)));
-        for mut rule in other.access {
-            let generated = other.apis.iter().flat_map(|api| api.table.tools).map(|tool| tool.name);
-            let handwritten =
-                other.handwritten.iter().flat_map(|router| &router.tools).map(|tool| &*tool.name);
-            rule.confine_to(generated.chain(handwritten));
-            self.access.push(rule);
+        // An API that has rules of its own is not opened by the other's.
+        if !other.access.is_empty() {
+            let (own_tools, other_tools) = (self.tool_names(), other.tool_names());
+            for rule in &mut self.access {
+                rule.confine_to(own_tools.iter().map(String::as_str));
+            }
+            for mut rule in other.access {
+                rule.confine_to(other_tools.iter().map(String::as_str));
+                self.access.push(rule);
+            }
         }
-        // Joining a laxer server must not drop what a policy demands.
-        self.config.options.confirm |= other.config.options.confirm;
+        self.hooks = Scoped::join(self.hooks, offset, other.hooks, count);
+        self.hidden = Scoped::join(self.hidden, offset, other.hidden, count);
+        self.config.keep_demands_of(&other.config);
         self.deferred_error = self.deferred_error.or(other.deferred_error);
         self.apis.extend(other.apis);
         self.upstreams.extend(other.upstreams);
@@ -124,6 +133,12 @@ impl ServerBuilder {
         }
         self.config.reads_environment |= other.config.reads_environment;
         self
+    }
+
+    fn tool_names(&self) -> Vec<String> {
+        let generated = self.apis.iter().flat_map(|api| api.table.tools).map(|tool| tool.name);
+        let handwritten = self.handwritten.iter().flat_map(|router| &router.tools).map(|tool| &*tool.name);
+        generated.chain(handwritten).map(String::from).collect()
     }
 
     /// Adds hand-written rmcp tools, such as `#[tool_router]` makes, with the value that is their `self`. They get
