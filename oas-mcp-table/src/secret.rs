@@ -82,14 +82,16 @@ pub fn value_looks_secret(name: &str, value: &str) -> bool {
 /// Whether a field of an OAuth token request holds a secret. One such as `subject_token_type` only names a format.
 pub fn is_secret_field(name: &str, value: &str) -> bool {
     const NAMES: [&str; 5] = ["code", "code_verifier", "device_code", "assertion", "client_assertion"];
-    NAMES.contains(&name) || !name.contains("_type") && looks_secret(name, value)
+    let names_a_format = name.contains("_type") || name.ends_with("_format") || name.ends_with("_use");
+    NAMES.contains(&name) || !names_a_format && looks_secret(name, value)
 }
 
-/// Whether a header that is written as `Name: value` looks like a secret, by its name or by its value.
+/// Whether a header that is written as `Name: value` is so surely a secret that it must be refused. That takes more
+/// evidence than to redact it, since `Accept-Language: sk-SK` and `X-Zone: production-eu-west-1` are none.
 pub fn is_secret_header_line(line: &str) -> bool {
-    line.split_once(':').is_some_and(|(name, value)| {
-        looks_secret(name, value) || value_looks_secret(name.trim(), value.trim())
-    })
+    const OPENINGS: [&str; 4] = ["Bearer ", "bearer ", "eyJ", "sk_"];
+    let Some((name, value)) = line.split_once(':') else { return false };
+    looks_secret(name, value) || OPENINGS.iter().any(|opening| value.trim_start().starts_with(opening))
 }
 
 /// Whether a value is as long as a generated key, and mixes letters with digits as one does.
@@ -151,14 +153,32 @@ mod tests {
     }
 
     #[test]
+    fn only_a_sure_secret_is_refused_as_a_header() {
+        for line in ["X-Api-Key: a", "X-Upstream: Bearer a", "X-Vault: eyJhbGciOi"] {
+            assert!(is_secret_header_line(line), "{line}");
+        }
+        for line in ["Accept-Language: sk-SK", "X-Zone: production-eu-west-1", "X-Plan: basic-monthly"] {
+            assert!(!is_secret_header_line(line), "{line}");
+        }
+    }
+
+    #[test]
     fn secret_fields_are_told_from_the_others() {
         for name in
             ["password", "refresh_token", "subject_token", "token", "code", "client_assertion", "api_key"]
         {
             assert!(is_secret_field(name, "abc"), "{name}");
         }
-        for name in ["audience", "resource", "scope", "access_type", "token_type_hint", "prompt", "username"]
-        {
+        for name in [
+            "audience",
+            "resource",
+            "scope",
+            "access_type",
+            "token_type_hint",
+            "requested_token_use",
+            "prompt",
+            "username",
+        ] {
             assert!(!is_secret_field(name, "https://api.example.com/v2"), "{name}");
         }
     }

@@ -96,6 +96,7 @@ async fn every_guard_still_holds() {
         ("list", json!({"view": "findAndRemove"})),
         ("add", json!({"body": {"text": "a", "steps": [{"op": "delete"}]}})),
         ("add", json!({"body": {"text": "a", "mode": "delete"}})),
+        ("add", json!({"body": {"text": "a", "mode": {"is": "delete"}}})),
         ("add", json!({"text": "a", "body": {}})),
         ("list", json!({"tenant": "other"})),
         ("list", json!({"q": {"admin": true}})),

@@ -3,6 +3,9 @@
 //!
 //! In some places a schema is also all that keeps a call within its operation and its policy. There it still holds.
 
+use std::collections::HashSet;
+use std::ptr;
+
 use oas_mcp_schema::View;
 use oas_mcp_table::text::{abridged, nearest};
 use oas_mcp_table::{Encoding, Location, Param, Risk, Style, Tool};
@@ -90,7 +93,7 @@ fn may_be_sent(tool: &Tool, validator: &ArgumentValidator, arguments: &Object) -
             stays_in_body(tool, body)
                 && !validator
                     .argument("body")
-                    .is_some_and(|schema| chooses_riskier_action(tool, &schema, body))
+                    .is_some_and(|schema| chooses_riskier_action(tool, schema, body))
         })
 }
 
@@ -111,25 +114,30 @@ fn names_riskier_action(tool: &Tool, value: &Value) -> bool {
 }
 
 /// Whether a value, at any depth, names a riskier action that is not among its schema's choices.
-fn chooses_riskier_action(tool: &Tool, schema: &View<'_>, value: &Value) -> bool {
-    let is_in = |inner, value| chooses_riskier_action(tool, &schema.inner(inner), value);
-    match value {
-        Value::Object(members) => {
-            let mut fields = schema.possible_properties().into_iter();
-            fields.any(|(name, field)| members.get(name).is_some_and(|member| is_in(field, member)))
+fn chooses_riskier_action(tool: &Tool, schema: View<'_>, value: &Value) -> bool {
+    let mut pending = vec![(schema, value)];
+    // The branches of a union may all lead to one schema, and a recursive one would then take exponential time.
+    let mut seen = HashSet::new();
+    while let Some((schema, value)) = pending.pop() {
+        let lists_value = |branch: &View<'_>| branch.choices().is_some_and(|choices| choices.contains(value));
+        let is_unlisted =
+            schema.any_branch(&|branch| branch.choices().is_some()) && !schema.any_branch(&lists_value);
+        if is_unlisted && names_riskier_action(tool, value) {
+            return true;
         }
-        Value::Array(items) => items.iter().any(|item| match schema.first("items") {
-            Some(of_items) => is_in(of_items, item),
-            None => chooses_riskier_action(tool, schema, item),
-        }),
-        _ => {
-            let lists_value =
-                |branch: &View<'_>| branch.choices().is_some_and(|choices| choices.contains(value));
-            names_riskier_action(tool, value)
-                && schema.any_branch(&|branch| branch.choices().is_some())
-                && !schema.any_branch(&lists_value)
+        let fields = schema
+            .possible_properties()
+            .into_iter()
+            .filter_map(|(name, field)| Some((field, value.get(name)?)));
+        let items =
+            value.as_array().into_iter().flatten().filter_map(|item| Some((schema.first("items")?, item)));
+        for (inner, member) in fields.chain(items) {
+            if seen.insert((ptr::from_ref(inner), ptr::from_ref(member))) {
+                pending.push((schema.inner(inner), member));
+            }
         }
     }
+    false
 }
 
 /// Whether a body leaves the method alone, and has objects wherever a policy's rules look for fields.

@@ -132,13 +132,19 @@ fn has_field(text: &str, name: &str) -> bool {
     text.match_indices(&name).any(|(at, _)| {
         let (before, after) = (&text[..at], &text[at + name.len()..]);
         let starts_word = !before.ends_with(|last: char| last.is_alphanumeric() || last == '_');
-        let starts_line =
-            before.trim_end_matches([' ', '\t', '-']).chars().next_back().is_none_or(|last| last == '\n');
-        let is_quoted_key =
-            after.strip_prefix(['"', '\'']).is_some_and(|rest| rest.trim_start().starts_with(':'));
-        let is_tag = before.ends_with('<') && after.starts_with(['>', ' ']);
-        let is_assigned = after.trim_start_matches(']').starts_with('=');
-        starts_word && (is_quoted_key || is_tag || is_assigned || starts_line && after.starts_with(':'))
+        let opening = before.trim_end_matches([' ', '\t', '-']).chars().next_back();
+        let (is_quoted, rest) =
+            (after.starts_with(['"', '\'']), after.trim_start_matches(['"', '\'', ']', ' ']));
+        // In a sentence such as "Bad email: it has no host", the name is not the start of an entry.
+        let is_key = rest.strip_prefix(':').is_some_and(|value| {
+            is_quoted
+                || matches!(opening, None | Some('\n' | '{' | ','))
+                || value.trim_start().starts_with(['"', '\''])
+        });
+        let before_prefix =
+            before.strip_suffix(':').map_or(before, |text| text.trim_end_matches(char::is_alphanumeric));
+        let is_tag = before_prefix.ends_with('<') && after.starts_with(['>', ' ', '\t', '\r', '\n']);
+        starts_word && (is_key || is_tag || rest.starts_with('='))
     })
 }
 
@@ -224,6 +230,10 @@ mod tests {
             "<user email='a'/>",
             "<Email>a</Email>",
             "user[email]=a",
+            "<u:email\n kind='work'>a</u:email>",
+            "user: {id: 1, email : a}",
+            r#"{"email"=>"a"}"#,
+            "User(id = 1, email = a)",
             "user:\n  email: a",
         ] {
             assert!(has_field(text, "email"), "{text}");

@@ -128,8 +128,10 @@ impl<'p> Restrictions<'p> {
         let gained: Vec<&String> =
             now.iter().filter(|name| !before.contains(name) && !is_known_rename(name)).collect();
         let mut lost = before.iter().filter(|name| !now.contains(name) && !is_known_rename(name));
-        // What has taken its place is withheld too.
-        if !gained.is_empty() && gained.iter().all(|name| operation.withheld.contains(name)) {
+        let is_replaced_safely =
+            !gained.is_empty() && gained.iter().all(|name| operation.withheld.contains(name));
+        // A flaw in the document may be all that hides it, and that is reported as an error.
+        if is_replaced_safely || gained.is_empty() && operation.is_broken {
             return None;
         }
         lost.find(|name| self.is_withheld_by_top_level(name, entry))

@@ -263,12 +263,16 @@ fn adds_nothing(word: &str) -> bool {
         && !matches!(word, "count" | "validate" | "exists");
     is_plain_read
         || matches!(word, "" | "view" | "download" | "export" | "reveal" | "decrypt" | "plaintext")
-        || matches!(word, "value" | "values" | "version" | "data" | "all" | "me" | "current" | "json")
+        || matches!(word, "value" | "values" | "data" | "all" | "me" | "current" | "json")
         || word.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 fn subject_of(phrase: &[String]) -> Subject {
     let Some(noun) = phrase.last() else { return Subject::Unrelated };
+    // Vaults keep each value of a secret as a version.
+    if matches!(phrase, [.., kind, last] if kind == "secret" && last == "version") {
+        return Subject::Credential;
+    }
     if is_secret_address(phrase) {
         return Subject::Address;
     }

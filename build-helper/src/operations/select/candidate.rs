@@ -113,9 +113,13 @@ impl Candidate<'_> {
 
     /// Returns the name that its entry has recorded, without the prefix, if the document has renamed it since.
     pub(super) fn former_name(&self, options: &Options) -> Option<&str> {
-        let prefix = options.prefix.as_deref().unwrap_or_default();
+        let prefix = options
+            .prefix
+            .as_deref()
+            .map(|prefix| format!("{}_", prefix.trim_end_matches('_')))
+            .unwrap_or_default();
         let [former, current] = [self.entry?.seen.as_ref()?.name.as_deref()?, &self.default_name.tool]
-            .map(|name| name.strip_prefix(prefix).unwrap_or(name).trim_start_matches('_'));
+            .map(|name| name.strip_prefix(&prefix).unwrap_or(name));
         (former != current).then_some(former)
     }
 

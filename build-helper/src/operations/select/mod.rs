@@ -64,12 +64,11 @@ pub(crate) fn select<'d>(
 /// lost its punctuation.
 fn was_name_excluded(name: &str, options: &Options) -> bool {
     let subject = Subject { names: vec![name], method: "", path: "/", tags: Vec::new() };
-    let mut patterns = options.exclude.iter().filter_map(|text| match Pattern::parse(text).ok()? {
-        Pattern::Name(_) => pattern_for_tool_name(text),
-        regex @ Pattern::Regex(_) => Some(regex),
-        Pattern::Tag(_) | Pattern::Route(..) => None,
-    });
-    patterns.any(|pattern| pattern.matches(&subject))
+    options.exclude.iter().any(|text| match Pattern::parse(text) {
+        Ok(Pattern::Name(_)) => pattern_for_tool_name(text).is_some_and(|pattern| pattern.matches(&subject)),
+        Ok(Pattern::Regex(regex)) => regex.is_match(name),
+        Ok(Pattern::Tag(_) | Pattern::Route(..)) | Err(_) => false,
+    })
 }
 
 /// Turns a pattern for an operationId into one for the tool name that is made of it.

@@ -48,6 +48,14 @@ pub(crate) fn restore_digits(before: &str, after: &str) -> Option<String> {
             spelling.take_if(|earlier| *earlier != token);
         }
     }
+    // A short number may be the same double as a long one, and differ from it by more than trailing zeros.
+    if !spellings.is_empty() {
+        for token in tokens(before).filter(|token| token.len() <= MAX_EXACT_LENGTH) {
+            if let Some(spelling) = double_bits(token).and_then(|bits| spellings.get_mut(&bits)) {
+                spelling.take_if(|long| long.trim_end_matches('0') != token.trim_end_matches('0'));
+            }
+        }
+    }
     let restored = |token| match double_bits(token).and_then(|bits| spellings.get(&bits)) {
         Some(spelling) => *spelling,
         None => Some(token),
@@ -77,6 +85,8 @@ mod tests {
     fn digits_are_not_guessed() {
         let before = "[100000000000000000000001,100000000000000000000002]";
         assert_eq!(restore_digits(before, "[1.0000000000000001e23]"), None);
+        assert_eq!(restore_digits("[0.1,0.10000000000000000001]", "[0.1,0.1]"), None);
+        assert!(restore_digits("[1.5,1.50000000000000000000]", "[1.5,1.5]").is_some());
         assert_eq!(restore_digits(before, "[]").as_deref(), Some("[]"));
     }
 }
