@@ -8,6 +8,7 @@ mod file_name;
 mod headers;
 mod interpret;
 mod marker;
+mod omitted;
 mod pick;
 mod policy;
 mod raw;

@@ -8,7 +8,7 @@ use secrecy::{ExposeSecret, SecretString};
 use url::form_urlencoded;
 
 use super::advice::Origin;
-use super::keys::Place;
+use super::keys::{Place, cookie_name};
 use super::renewable::Sent;
 use super::tokens::AccessToken;
 use crate::request::{Escape, Request};
@@ -185,28 +185,6 @@ impl RequestCredentials {
         let (word, token) = header.value.expose_secret().split_once(' ')?;
         word.eq_ignore_ascii_case("bearer").then_some(token.trim())
     }
-}
-
-fn cookie_name(cookie: &str) -> &str {
-    cookie.split('=').next().unwrap_or_default().trim()
-}
-
-/// Returns what is left of a caller's header without the header or the cookies that the policy fills with a constant.
-pub(super) fn without_constants(tool: &Tool, name: &str, value: &str) -> Option<String> {
-    let is_constant = |place: Place<'_>| {
-        let param =
-            tool.params.iter().find(|param| place.is(Place { location: param.location, name: param.name }));
-        let fill = param
-            .and_then(|param| tool.curation.withheld.iter().find(|(path, _)| [param.argument] == **path));
-        matches!(fill, Some((_, Fill::Constant(_))))
-    };
-    if !name.eq_ignore_ascii_case("cookie") {
-        return (!is_constant(Place::header(name))).then(|| value.to_owned());
-    }
-    let is_free =
-        |cookie: &&str| !is_constant(Place { location: Location::Cookie, name: cookie_name(cookie) });
-    let kept: Vec<&str> = value.split(';').filter(is_free).collect();
-    (!kept.is_empty()).then(|| kept.join(";").trim().to_owned())
 }
 
 /// Replaces any cookie of this name, which an exploded object could have added.

@@ -193,6 +193,11 @@ pub(super) fn is_secret_header(name: &str, value: &str, table: &Table) -> bool {
     looks_secret(name, value) || value_looks_secret(name, value) || carries_scheme && !names_an_identity(name)
 }
 
+/// Returns the name in one `name=value` of a `Cookie` header.
+pub(super) fn cookie_name(cookie: &str) -> &str {
+    cookie.split('=').next().unwrap_or_default().trim()
+}
+
 /// Where a credential goes in a request.
 #[derive(Clone, Copy)]
 pub(super) struct Place<'p> {

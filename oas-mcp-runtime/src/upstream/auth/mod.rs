@@ -6,6 +6,7 @@ mod choose;
 #[cfg(feature = "login")]
 mod command;
 mod configured;
+mod constants;
 #[cfg(feature = "oauth")]
 mod exchange;
 mod external;

@@ -17,9 +17,10 @@ use self::changing::token_endpoint;
 use super::advice::{self, Origin, Setup};
 use super::choose::{Available, Chosen};
 use super::configured::Configured;
+use super::constants::without_constants;
 #[cfg(feature = "oauth")]
 use super::exchange::TokenExchange;
-use super::grant::{RequestCredentials, Source, without_constants};
+use super::grant::{RequestCredentials, Source};
 use super::keys::{BEARER, Key, Keys, Place, is_secret_header, secret_for};
 use super::known_secrets::KnownSecrets;
 use super::renewable::{Renewable, Supplier};
