@@ -47,6 +47,8 @@ pub(crate) struct RequestCredentials {
     /// The headers in which this caller brings a credential of their own. No configured one may take their place,
     /// not even if the caller leaves them out.
     pub(super) reserved: Vec<HeaderName>,
+    /// The places that a policy has filled with a secret which would stand in for this caller's own.
+    pub(super) withheld: Vec<Place<'static>>,
     /// The tool that is called, whose arguments may ask for the bearer token.
     pub(super) tool: Option<&'static Tool>,
 }
@@ -139,6 +141,15 @@ impl RequestCredentials {
 
     /// Returns the request with the credentials in it.
     pub fn apply(&self, mut request: Request) -> Result<Request, Failure> {
+        for Place { location, name } in &self.withheld {
+            match location {
+                Location::Cookie => remove_cookie(&mut request, name)?,
+                Location::Header => _ = request.headers.remove(*name),
+                Location::Query | Location::Querystring | Location::Path => {
+                    remove_query_member(&mut request, name);
+                }
+            }
+        }
         for Entry { source, location, name, value } in &self.entries {
             let value = value.expose_secret();
             match location {
@@ -189,6 +200,11 @@ impl RequestCredentials {
 
 /// Replaces any cookie of this name, which an exploded object could have added.
 fn set_cookie(request: &mut Request, name: &str, value: &str) -> Result<(), Failure> {
+    remove_cookie(request, name)?;
+    request.add_cookie(name, &format!("{name}={value}"))
+}
+
+fn remove_cookie(request: &mut Request, name: &str) -> Result<(), Failure> {
     if let Some(earlier) = request.headers.remove(COOKIE) {
         for cookie in String::from_utf8_lossy(earlier.as_bytes()).split("; ") {
             if cookie_name(cookie) != name {
@@ -196,7 +212,7 @@ fn set_cookie(request: &mut Request, name: &str, value: &str) -> Result<(), Fail
             }
         }
     }
-    request.add_cookie(name, &format!("{name}={value}"))
+    Ok(())
 }
 
 fn set_header(request: &mut Request, name: &str, value: &str) -> Result<(), Failure> {
@@ -212,12 +228,18 @@ fn set_header(request: &mut Request, name: &str, value: &str) -> Result<(), Fail
 
 /// Replaces any member of this name, which a redirect could have kept or an exploded object could have added.
 fn set_query_member(request: &mut Request, name: &str, value: &str) {
+    remove_query_member(request, name);
+    let own = format!("{}={}", Escape::Unreserved.apply(name), Escape::Unreserved.apply(value));
+    let query = request.url.query().into_iter().chain([own.as_str()]).collect::<Vec<_>>().join("&");
+    request.url.set_query(Some(&query));
+}
+
+fn remove_query_member(request: &mut Request, name: &str) {
     let name = Escape::Unreserved.apply(name);
-    let own = format!("{name}={}", Escape::Unreserved.apply(value));
     let members = request.url.query().unwrap_or_default().split('&');
     let others = members.filter(|member| !member.is_empty() && member.split('=').next() != Some(&name));
-    let query = others.chain([own.as_str()]).collect::<Vec<_>>().join("&");
-    request.url.set_query(Some(&query));
+    let query = others.collect::<Vec<_>>().join("&");
+    request.url.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
 }
 
 /// Adds a field to a URL-encoded form. A request has none yet if that field is all that its form holds.

@@ -6,10 +6,11 @@ mod choose;
 #[cfg(feature = "login")]
 mod command;
 mod configured;
-mod constants;
+
 #[cfg(feature = "oauth")]
 mod exchange;
 mod external;
+mod filled;
 mod grant;
 mod keys;
 mod known_secrets;

@@ -17,9 +17,10 @@ use self::changing::token_endpoint;
 use super::advice::{self, Origin, Setup};
 use super::choose::{Available, Chosen};
 use super::configured::Configured;
-use super::constants::without_constants;
+
 #[cfg(feature = "oauth")]
 use super::exchange::TokenExchange;
+use super::filled::{secret_places, without_constants};
 use super::grant::{RequestCredentials, Source};
 use super::keys::{BEARER, Key, Keys, Place, is_secret_header, secret_for};
 use super::known_secrets::KnownSecrets;
@@ -226,6 +227,9 @@ impl Authorizer {
         grant.secrets.extend(provided.secrets(self.table));
         self.put_forwarded_headers(&mut grant, caller);
         self.put_headers(&mut grant, tool, &provided, SecretString::expose_secret);
+        let is_withheld =
+            |place: &Place<'_>| self.available(&provided).is_withheld(*place, tool.security, &grant);
+        grant.withheld = secret_places(tool).filter(is_withheld).collect();
         #[cfg(feature = "oauth")]
         self.put_exchanged_token(&mut grant, tool, caller).await?;
         if let Some(bearer) = self.renewable_bearer(tool, &grant, &provided) {
@@ -397,14 +401,19 @@ impl Authorizer {
             let Some(value) = caller.header(name).filter(|value| !caller.is_own_token(value)) else {
                 continue;
             };
-            if value.is_empty() && grant.is_reserved(Place::header(name)) {
+            let place = Place::header(name);
+            // As with a configured header, the policy's value yields only to a caller's credential.
+            let is_filled =
+                || grant.tool.is_some_and(|tool| secret_places(tool).any(|filled| filled.is(place)));
+            let is_ignored = if grant.is_reserved(place) { value.is_empty() } else { is_filled() };
+            if is_ignored {
                 continue;
             }
             let kept = grant
                 .tool
                 .map_or_else(|| Some(value.to_owned()), |tool| without_constants(tool, name, value));
             let Some(kept) = kept else { continue };
-            grant.put(Source::Forwarded, Place::header(name), kept);
+            grant.put(Source::Forwarded, place, kept);
             grant.origins.push(Origin::CallerHeader(name.to_owned()));
             if is_secret_header(name, value, self.table) {
                 grant.secrets.push(Secret::token(name, value));

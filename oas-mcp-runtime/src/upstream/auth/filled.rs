@@ -1,17 +1,25 @@
-//! Keeps a caller's headers from replacing what a policy fills with a constant.
+//! The parameters that a policy fills, where they meet a caller's own headers.
 
 use oas_mcp_table::{Fill, Location, Tool};
 
 use super::keys::{Place, cookie_name};
 
+fn fills(tool: &Tool) -> impl Iterator<Item = (Place<'static>, Fill)> {
+    tool.curation.withheld.iter().filter_map(|(path, fill)| {
+        let param = tool.params.iter().find(|param| [param.argument] == **path)?;
+        Some((Place { location: param.location, name: param.name }, *fill))
+    })
+}
+
+/// Returns the places that the policy fills from variables.
+pub(super) fn secret_places(tool: &Tool) -> impl Iterator<Item = Place<'static>> {
+    fills(tool).filter(|(_, fill)| matches!(fill, Fill::Variable(_))).map(|(place, _)| place)
+}
+
 /// Returns what is left of a caller's header without the header or the cookies that the policy fills with a constant.
 pub(super) fn without_constants(tool: &Tool, name: &str, value: &str) -> Option<String> {
     let is_constant = |place: Place<'_>| {
-        let param =
-            tool.params.iter().find(|param| place.is(Place { location: param.location, name: param.name }));
-        let fill = param
-            .and_then(|param| tool.curation.withheld.iter().find(|(path, _)| [param.argument] == **path));
-        matches!(fill, Some((_, Fill::Constant(_))))
+        fills(tool).any(|(filled, fill)| filled.is(place) && matches!(fill, Fill::Constant(_)))
     };
     if !name.eq_ignore_ascii_case("cookie") {
         return (!is_constant(Place::header(name))).then(|| value.to_owned());
