@@ -57,6 +57,13 @@ async fn a_value_that_nearly_fits_a_variant_does_not_get_past_a_hook() {
             json!({"pay": {"number": "secret", "year": "x"}}),
             Err("`pay.year` should be an integer"),
         ),
+        ("getAccount", json!({"pay": {"number": "secret", "iban": "i"}}), Err("`pay` is not clearly one of")),
+        ("getAccount", json!({"pay": {"year": "secret", "iban": "i"}}), Err("`pay.number` is missing")),
+        (
+            "getAccount",
+            json!({"pay": {"number": null, "iban": "i"}}),
+            Ok(r#"{"pay":{"number":null,"iban":"i"}}"#),
+        ),
         ("getAccount", json!({"owner": {"number": "secret", "year": "x"}}), Err("`owner.year` should be")),
     ] {
         let upstream = Upstream::always(Answer::json(reply)).await;

@@ -71,6 +71,14 @@ pub(super) struct Drift {
     pub members: usize,
 }
 
+/// The fields of a struct that an object was read into.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Listed {
+    pub names: &'static [&'static str],
+    /// How many of them the object has.
+    pub count: usize,
+}
+
 /// The state of one conversion from JSON.
 #[derive(Debug)]
 pub struct Reader {
@@ -79,8 +87,8 @@ pub struct Reader {
     pub(super) misfit: Option<Misfit>,
     /// The drift of what was read so far. A union compares its variants by this and by `listed`.
     pub(super) drift: Drift,
-    /// How many of its object's members the first struct that was read has a field for.
-    pub(super) listed: Option<usize>,
+    /// The fields of the first struct that was read.
+    pub(super) listed: Option<Listed>,
     origins: OriginNames,
     tries_left: usize,
 }
@@ -127,7 +135,8 @@ impl Reader {
         names: &'static [&'static str],
     ) -> Option<Fields<'f>> {
         let object = self.expect(value.and_then(Value::as_object), "an object", value)?;
-        self.listed.get_or_insert_with(|| names.iter().filter(|name| object.contains_key(**name)).count());
+        let count = || names.iter().filter(|name| object.contains_key(**name)).count();
+        self.listed.get_or_insert_with(|| Listed { names, count: count() });
         let origin_names = self.origin_names(value?).unwrap_or_default();
         Some(Fields { reader: self, object, names, origin_names, next: 0, found: 0, nulls: Vec::new() })
     }
@@ -142,7 +151,7 @@ impl Reader {
         for unlisted in keys.filter(|name| !names.contains(&name.as_str())) {
             if self.source != Source::Conversion {
                 let misfit = Misfit::new("is not a field of this type");
-                self.listed.get_or_insert(0);
+                self.listed.get_or_insert_default();
                 return self.refuse(misfit.inside(Step::Member(unlisted.clone())));
             }
             self.drift.members += 1;

@@ -6,7 +6,7 @@ use oas_mcp_schema::scalar_text;
 use serde_json::Value;
 
 use super::misfit::{Misfit, Step};
-use super::read::{Drift, Reader, Source};
+use super::read::{Drift, Listed, Reader, Source};
 
 /// The property that tells a union's variants apart, and for each variant the text of the values that name it.
 pub type Tag = (&'static str, &'static [&'static [&'static str]]);
@@ -20,20 +20,31 @@ struct Likeness {
     /// Why it does not fit, unless it does.
     misfit: Option<Misfit>,
     drift: Drift,
-    /// How many of its members the variant lists, if that has a struct.
-    listed: Option<usize>,
+    /// What the variant lists of its members, if that has a struct.
+    listed: Option<Listed>,
 }
 
 impl Likeness {
+    fn count(&self) -> Option<usize> {
+        self.listed.map(|listed| listed.count)
+    }
+
+    /// Whether this variant has a field for one of the value's members, and `other` has none.
+    fn has_field_beyond(&self, other: &Self, value: &Value) -> bool {
+        let [own, others] = [self, other].map(|likeness| likeness.listed.unwrap_or_default().names);
+        own.iter()
+            .any(|name| value.get(name).is_some_and(|member| !member.is_null()) && !others.contains(name))
+    }
+
     /// Less is better. A value outside a field's choices tells variants apart better than an unknown member does.
     fn rank(&self) -> impl Ord + use<> {
-        (self.drift.choices, Reverse(self.listed), self.drift.members)
+        (self.drift.choices, Reverse(self.count()), self.drift.members)
     }
 
     /// More is nearer, and 0 means that the variant is for another sort of value.
     fn nearness(&self) -> usize {
         let fails_inside = self.misfit.as_ref().is_some_and(|misfit| !misfit.path.is_empty());
-        self.listed.unwrap_or(fails_inside.into())
+        self.count().unwrap_or(fails_inside.into())
     }
 
     fn into_misfit(self) -> Misfit {
@@ -115,7 +126,8 @@ impl Reader {
     }
 
     /// Returns the variant that describes the most of the value, or else how the nearest one compares. With
-    /// `is_strict`, no variant is taken if another lists more of the value's members.
+    /// `is_strict`, no variant is taken if another lists more of the value's members. For an edit, it is enough that
+    /// another lists one that it does not, since the hook may be there to hide that field.
     fn best_fit<T>(
         &mut self,
         value: &Value,
@@ -124,11 +136,15 @@ impl Reader {
     ) -> Result<T, Likeness> {
         let mut best: Option<(T, Likeness)> = None;
         let mut nearest: Option<Likeness> = None;
+        let mut rivals = Vec::new();
         for variant in variants {
             let (typed, likeness) = self.attempt(value, *variant);
             let is_exact = typed.is_some() && likeness.drift == Drift::default();
             if nearest.as_ref().is_none_or(|nearest| likeness.nearness() > nearest.nearness()) {
                 nearest = Some(likeness.clone());
+            }
+            if self.source == Source::Edit {
+                rivals.push(likeness.clone());
             }
             if let Some(typed) = typed
                 && best.as_ref().is_none_or(|(_, best)| likeness.rank() < best.rank())
@@ -141,8 +157,11 @@ impl Reader {
         }
         let nearest = nearest.unwrap_or_default();
         let Some((typed, likeness)) = best else { return Err(nearest) };
-        if is_strict && nearest.listed.unwrap_or(0) > likeness.listed.unwrap_or(0) {
+        if is_strict && nearest.count().unwrap_or(0) > likeness.count().unwrap_or(0) {
             return Err(nearest);
+        }
+        if let Some(rival) = rivals.into_iter().find(|rival| rival.has_field_beyond(&likeness, value)) {
+            return Err(rival);
         }
         self.drift.choices += likeness.drift.choices;
         self.drift.members += likeness.drift.members;
