@@ -285,6 +285,27 @@ async fn loops_end_and_repeat_nothing() {
 }
 
 #[tokio::test]
+async fn an_empty_page_does_not_end_a_list_that_has_more_pages() {
+    let paths = "
+paths:
+  /x:
+    get:
+      parameters: [{name: page, in: query, schema: {type: integer}}]
+      responses:
+        200: {content: {application/json: {schema: {properties: {data: {type: array}, total_pages: {type: integer}}}}}}";
+    let api = Upstream::start(|seen| {
+        let page = query(seen, "page").unwrap_or("1".into());
+        let items = if page == "2" { json!([]) } else { json!([{"ref": page}]) };
+        Answer::json(json!({"data": items, "total_pages": 3}))
+    })
+    .await;
+    let server = curated(paths, "").base_url(&api.url).build().unwrap();
+    for arguments in [json!({}), json!({"_max_items": 10})] {
+        assert_eq!(refs(&read_all(&server, "get_x", arguments).await), [1, 3]);
+    }
+}
+
+#[tokio::test]
 async fn an_endless_api_ends_at_the_stated_limits() {
     let endless = |items: usize| {
         Upstream::start(move |seen| {

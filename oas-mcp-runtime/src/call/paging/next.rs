@@ -198,7 +198,10 @@ impl Page<'_> {
         if !by_page && offset.is_empty() {
             return None;
         }
-        if self.count == 0 && (has_more.is_none() || !by_page) {
+        // An API that filters its pages may leave one empty, and still count the pages after it.
+        let has_later_page =
+            || by_page && self.total_pages().is_some_and(|total| self.pages_passed() < total);
+        if self.count == 0 && (has_more.is_none() && !has_later_page() || !by_page) {
             return has_more.is_none().then_some(Next::End);
         }
         let read = self.here.items.saturating_add(self.count);
@@ -213,12 +216,12 @@ impl Page<'_> {
             let next = self.given_number(offset).unwrap_or(first).saturating_add(self.count);
             (offset, next, next.saturating_sub(first), 0)
         };
-        let pages_passed = current_page.max(self.here.pages.saturating_add(1));
+
         // Some APIs give each page's own length as the total. A short page does not settle which is meant, since
         // they cap their sizes and filter their pages.
         let total_is_length = self.total_items() == Some(self.count);
         let has_more = has_more
-            .or_else(|| Some(pages_passed < self.total_pages().filter(|_| by_page)?))
+            .or_else(|| Some(self.pages_passed() < self.total_pages().filter(|_| by_page)?))
             .or_else(|| Some(passed < self.total_items().filter(|_| !total_is_length)?))
             .or_else(|| self.would_have_named_next().then_some(false));
         let source = match has_more {
@@ -251,6 +254,10 @@ impl Page<'_> {
 
     fn page_number(&self) -> u64 {
         self.given_number(self.paging.page).or(self.echoed_page()).unwrap_or(self.paging.first_page as u64)
+    }
+
+    fn pages_passed(&self) -> u64 {
+        self.page_number().max(self.here.pages.saturating_add(1))
     }
 
     /// The number that the API gives its first page.
