@@ -69,6 +69,12 @@ paths:
         ("api.delete_todos({}.filter)", "arguments is undefined"),
         ("api.delete_todos(null)", "arguments is null"),
         ("api.delete_todos({owner: 'ann'.trim})", "`owner` is a function"),
+        ("api.delete_todos(Object.create({owner: 'ann'}))", "arguments is not a plain object"),
+        (
+            "api.delete_todos({filter: new (class { get id() { return 1; } })()})",
+            "`filter` is not a plain object",
+        ),
+        ("api.patch_todos({body: {where: {name: /^a/}}})", "`name` is not a plain object"),
         ("api.delete_todos(new Map([['owner', undefined]]))", "`owner` is undefined"),
         ("api.delete_todos({filter: {owner: undefined, done: true}})", "`owner` is undefined"),
         ("api.patch_todos({body: {where: {_id: undefined}, done: true}})", "`_id` is undefined"),

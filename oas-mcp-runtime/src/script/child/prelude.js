@@ -41,7 +41,16 @@
   function forBulkWrite(key, value) {
     if (value === undefined) throw lostFilter(`\`${key}\` is undefined`);
     if (["function", "symbol"].includes(typeof value)) throw lostFilter(`\`${key}\` is a ${typeof value}`);
-    return forArguments(key, value);
+    const written = forArguments(key, value);
+    if (!isPlainData(written)) throw lostFilter(`${key ? `\`${key}\`` : "the object of arguments"} is not a plain object, so JSON may lose its fields`);
+    return written;
+  }
+
+  // JSON writes neither inherited fields, such as a class's getters, nor those that are not enumerable.
+  function isPlainData(value) {
+    if (typeof value !== "object" || value === null || Array.isArray(value)) return true;
+    const inheritsNothing = [Object.prototype, null].includes(Object.getPrototypeOf(value));
+    return inheritsNothing && Object.keys(value).length === Object.getOwnPropertyNames(value).length;
   }
 
   function lostFilter(problem) {
