@@ -41,6 +41,8 @@ async fn schemas_mean_what_their_authors_meant() {
         ("A: {type: array, prefixItems: [{type: integer}], items: false}", json!([[1]]), json!([[1, 2]])),
         ("A: {dependencies: {a: [b]}, if: {required: [c]}, then: {required: [d]}}", json!([{"a": 1, "b": 1}]), json!([{"a": 1}, {"c": 1}])),
         ("A: {properties: {id: {readOnly: true}}, dependentRequired: {a: [id, b]}}", json!([{"a": 1, "b": 1}]), json!([{"a": 1}])),
+        ("A: {properties: {id: {readOnly: true}}, dependentSchemas: {a: {required: [id, b]}}}", json!([{"a": 1, "b": 1}]), json!([{"a": 1}])),
+        ("A: {properties: {id: {readOnly: true}}, if: {required: [a]}, then: {allOf: [{required: [id, b]}]}}", json!([{"a": 1, "b": 1}]), json!([{"a": 1}])),
         ("A: {$ref: '#mark'}, B: {$anchor: mark, type: boolean}", json!([true]), json!([1])),
         ("A: {$id: 'urn:a', $defs: {n: {type: integer}}, items: {$ref: '#/$defs/n'}}", json!([[1]]), json!([[true]])),
         ("A: {$ref: 'https://x.example/b'}, B: {$id: 'https://x.example/b', type: boolean}", json!([true]), json!([1])),

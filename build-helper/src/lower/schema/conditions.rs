@@ -5,6 +5,7 @@
 
 use serde_json::{Value, json};
 
+use super::composition::Composition;
 use super::keywords::{Keywords, push_all_of};
 use super::walk::Walk;
 use crate::document::Node;
@@ -23,7 +24,7 @@ struct Condition {
 
 impl<'d> Walk<'_, 'd> {
     /// Lowers `not` and `if`.
-    pub fn conditions(&mut self, node: &'d Node, out: &mut Keywords) {
+    pub fn conditions(&mut self, node: &'d Node, composition: &Composition<'d>, out: &mut Keywords) {
         if let Some(negated) = node.get("not")
             && let Condition { schema, is_exact: true } = self.condition(negated)
         {
@@ -34,7 +35,8 @@ impl<'d> Walk<'_, 'd> {
         if !is_exact && !self.is_mended() {
             return;
         }
-        let [then, otherwise] = ["then", "else"].map(|key| node.get(key).map(|branch| self.child(branch)));
+        let [then, otherwise] =
+            ["then", "else"].map(|key| node.get(key).map(|branch| self.consequence(branch, composition)));
         if is_exact {
             out.insert("if".into(), schema);
             out.extend(then.map(|then| ("then".to_owned(), then)));
@@ -44,6 +46,16 @@ impl<'d> Walk<'_, 'd> {
             let [then, otherwise] = [then, otherwise].map(|branch| branch.unwrap_or_else(|| json!({})));
             out.insert("if".into(), json!({}));
             out.insert("then".into(), json!({"anyOf": [{"allOf": [schema, then]}, otherwise]}));
+        }
+    }
+
+    /// Lowers what a condition or a dependency demands. It describes the same value as `composition` does, and so
+    /// cannot require a property that is read-only there.
+    pub fn consequence(&mut self, node: &'d Node, composition: &Composition<'d>) -> Value {
+        if self.is_mended() && !self.is_in_condition() {
+            self.member(node, composition)
+        } else {
+            self.child(node)
         }
     }
 

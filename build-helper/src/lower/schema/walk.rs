@@ -211,7 +211,7 @@ impl<'w, 'd> Walk<'w, 'd> {
             self.other_properties(node, &composition, &mut out);
             self.dependencies(node, &composition, &mut out);
             self.array(node, &mut out);
-            self.conditions(node, &mut out);
+            self.conditions(node, &composition, &mut out);
         } else {
             self.map_values(node, &mut out);
             self.array(node, &mut out);
@@ -358,7 +358,7 @@ impl<'w, 'd> Walk<'w, 'd> {
                         }
                         ("dependentRequired", json!(required))
                     }
-                    None => ("dependentSchemas", self.child(dependency)),
+                    None => ("dependentSchemas", self.consequence(dependency, composition)),
                 };
                 out.entry(keyword).or_insert_with(|| json!({}))[name] = lowered;
             }
