@@ -5,7 +5,7 @@ use std::path::Path;
 
 use oas_mcp_table::run::RunOption;
 use oas_mcp_table::text::reads_option;
-use oas_mcp_table::{Pattern, Risk, Subject};
+use oas_mcp_table::{Reason, Risk};
 use toml_edit::{DocumentMut, Table, Value};
 
 use super::edit;
@@ -17,8 +17,8 @@ use crate::base::{Code, Error, Finding};
 use crate::compile::{policy_path, with_policy};
 use crate::document::{Source, display_path};
 use crate::lower::{check_base_url, proposed_fills};
-use crate::operations::PatternSet;
-use crate::policy::{Entry, VERSION};
+use crate::operations::Selection;
+use crate::policy::VERSION;
 
 /// Gives a file's path as a policy must write it, which is relative to the policy's own folder.
 pub(super) type RelativePath<'r> = &'r dyn Fn(&Path) -> String;
@@ -131,7 +131,8 @@ pub fn relocated(source: &Source, options: &Options, relative: RelativePath<'_>)
         if let Some(allow) = options.allow {
             edit::set(text.as_table_mut(), "allow", allow.as_str());
             if options.is_allow_explicit {
-                disable_entries_above(allow, &options.reads, &policy.operations, &mut text);
+                let document = session.load_document(report)?;
+                disable_entries_above_allow(&session.select_operations(&document, report)?, &mut text);
             }
         }
         Some(text.to_string())
@@ -140,19 +141,11 @@ pub fn relocated(source: &Source, options: &Options, relative: RelativePath<'_>)
 }
 
 /// Once an explicit `allow` is written into the policy, an entry that is enabled above it would be an error.
-fn disable_entries_above(allow: Risk, reads: &[String], entries: &[Entry], text: &mut DocumentMut) {
-    let reads = PatternSet::new(reads.iter().filter_map(|text| Pattern::parse(text).ok()).collect());
-    for entry in entries {
-        let (method, path) = entry.key.split_once(' ').unwrap_or_default();
-        let recorded_risk = entry.seen.as_ref().and_then(|seen| {
-            let tags = seen.tags.iter().flatten().map(String::as_str).collect();
-            let subject = Subject { names: seen.name.as_deref().into_iter().collect(), method, path, tags };
-            if reads.matches(&subject) { Some(Risk::Read) } else { seen.risk }
-        });
-        let risk = entry.risk.or(recorded_risk);
-        if risk > Some(allow)
-            && let Some(table) = edit::entry(text, &entry.key)
-        {
+fn disable_entries_above_allow(selection: &Selection<'_>, text: &mut DocumentMut) {
+    let above =
+        selection.candidates.iter().filter(|candidate| candidate.left_out.and_then(Reason::needs).is_some());
+    for entry in above.filter_map(|candidate| candidate.entry) {
+        if let Some(table) = edit::entry(text, &entry.key) {
             edit::set(table, "enabled", false);
         }
     }

@@ -16,4 +16,6 @@ pub(crate) use name::{Naming, fnv1a};
 pub(crate) use path_key::{Constraint, PathKey};
 pub(crate) use pattern_set::PatternSet;
 pub(crate) use risk::Assessment;
-pub(crate) use select::{Candidate, RawTool, Selection, pattern_for_tool_name, require_tools, select};
+pub(crate) use select::{
+    Candidate, RawTool, Selection, pattern_for_tool_name, require_tools, select, was_name_excluded,
+};

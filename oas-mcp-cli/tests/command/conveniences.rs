@@ -112,6 +112,16 @@ async fn a_generated_package_holds_every_file_and_overwrites_none() {
 
     folder.run("init spec/main.yaml --root . --reads post_a --out reads.toml", &[]).await;
     assert_holds(&folder.run("generate reads.toml --allow read --out reads", &[]).await.out, &["2 tools"]);
+
+    folder.write("dotted.yaml", &document("paths: {/a: {post: {operationId: a.find}, put: {}}}"));
+    let entries = "operations = {'POST /a'.enabled = true, 'PUT /a'.enabled = true}";
+    folder.run("init dotted.yaml --prefix p --reads a.find --out dotted.toml", &[]).await;
+    folder
+        .write("own.toml", &format!("version = 1\ndocument = 'dotted.yaml'\nreads = ['a.find']\n{entries}"));
+    for policy in ["dotted", "own"] {
+        let run = folder.run(&format!("generate {policy}.toml --allow read --out {policy}"), &[]).await;
+        assert_holds(&run.out, &["1 tool."]);
+    }
 }
 
 #[tokio::test]

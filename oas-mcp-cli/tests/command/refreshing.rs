@@ -317,9 +317,11 @@ async fn a_raw_request_does_not_reach_the_old_path_of_what_a_top_level_rule_fill
 
 #[tokio::test]
 async fn a_renamed_operation_stays_excluded_whatever_its_prefix_or_punctuation() {
-    for (settings, pattern, old_id) in
-        [("prefix = 'shop'", "admin*", "adminUsers"), ("", "admin.*", "admin.users")]
-    {
+    for (settings, pattern, old_id) in [
+        ("prefix = 'shop'", "admin*", "adminUsers"),
+        ("", "admin.*", "admin.users"),
+        ("", r"re:^admin\.", "admin.users"),
+    ] {
         let paths = |id: &str| {
             format!("/a: {{get: {{operationId: admin.keep}}}}, /b: {{get: {{operationId: {id}}}}}")
         };
@@ -327,6 +329,7 @@ async fn a_renamed_operation_stays_excluded_whatever_its_prefix_or_punctuation()
         edit(&folder, "# patterns", &format!("exclude = ['{pattern}']"));
         set_paths(&folder, &paths("listUsers"));
         assert_eq!(tools(&folder, POLICY).await.len(), 1, "{pattern}");
+        assert_holds(&refresh_to(&folder, &paths("listUsers")).await, &["`exclude` no longer matches it"]);
     }
 }
 

@@ -7,6 +7,7 @@ use super::moves::Renames;
 use super::patterns::{LoosePatterns, subject};
 use crate::base::options::Options;
 use crate::front::inventory::Record;
+use crate::operations::was_name_excluded;
 use crate::policy::{ArgumentRule, ArgumentRules, Entry, Policy, normalize_key};
 
 pub(super) struct Restrictions<'p> {
@@ -79,7 +80,10 @@ impl<'p> Restrictions<'p> {
         if is_unchanged {
             return None;
         }
-        if self.exclusions.matches(&before) && !self.exclusions.exact.matches(&now) {
+        let mut former_names = before.names.iter().filter(|name| !now.names.contains(name));
+        let was_excluded = self.exclusions.matches(&before)
+            || former_names.any(|name| was_name_excluded(name, &self.exclusions.texts));
+        if was_excluded && !self.exclusions.exact.matches(&now) {
             return Some("`exclude` no longer matches it".to_owned());
         }
         let is_new = |list: &&PatternList| list.patterns.matches(&now) && !list.patterns.matches(&before);

@@ -20,6 +20,9 @@ use crate::base::Report;
 use crate::base::options::{Options, Types};
 use crate::policy::{Entry, Policy};
 
+/// What operationIds have between their words, where a tool's name has `_`.
+const SEPARATORS: [char; 5] = ['.', '/', '-', ':', ' '];
+
 pub(crate) fn select<'d>(
     index: Index<'d>,
     naming: &Naming,
@@ -40,7 +43,9 @@ pub(crate) fn select<'d>(
         // A new name or tag does not free an operation. `refresh` disables its entry before it records them.
         let was_excluded = !filters.exclude.is_empty()
             && (candidate.recorded_subject().is_some_and(|subject| filters.exclude.matches_other(&subject))
-                || candidate.former_name(options).is_some_and(|name| was_name_excluded(name, options)));
+                || candidate
+                    .former_name(options)
+                    .is_some_and(|name| was_name_excluded(name, &options.exclude)));
         candidate.left_out = if filters.exclude.matches(at) || was_excluded {
             Some(Reason::Excluded)
         } else if !filters.include.is_empty() && !filters.include.matches(at) {
@@ -62,18 +67,23 @@ pub(crate) fn select<'d>(
 
 /// Whether `exclude` matched the operationId of which this tool name was made. Only the name is on record, and it has
 /// lost its punctuation.
-fn was_name_excluded(name: &str, options: &Options) -> bool {
+pub(crate) fn was_name_excluded(name: &str, exclude: &[String]) -> bool {
     let subject = Subject { names: vec![name], method: "", path: "/", tags: Vec::new() };
-    options.exclude.iter().any(|text| match Pattern::parse(text) {
+    exclude.iter().any(|text| match Pattern::parse(text) {
         Ok(Pattern::Name(_)) => pattern_for_tool_name(text).is_some_and(|pattern| pattern.matches(&subject)),
-        Ok(Pattern::Regex(regex)) => regex.is_match(name),
+        Ok(Pattern::Regex(regex)) => {
+            regex.is_match(name)
+                || SEPARATORS
+                    .iter()
+                    .any(|separator| regex.is_match(&name.replace('_', &separator.to_string())))
+        }
         Ok(Pattern::Tag(_) | Pattern::Route(..)) | Err(_) => false,
     })
 }
 
 /// Turns a pattern for an operationId into one for the tool name that is made of it.
 pub(crate) fn pattern_for_tool_name(text: &str) -> Option<Pattern> {
-    Pattern::parse(&text.replace(['.', '/', '-', ':', ' '], "_")).ok()
+    Pattern::parse(&text.replace(SEPARATORS, "_")).ok()
 }
 
 fn name_operations<'d>(
