@@ -115,7 +115,7 @@ async fn a_tool_calls_hidden_tools_as_its_caller_and_under_the_callers_rules() {
 async fn a_test_calls_a_hand_written_tool_by_name() {
     let api = api().await;
     let server = server(&api).0.access(Access::role("reader")).build().unwrap();
-    let bob = server.as_caller(Identity::new("bob").roles(["reader"]).into());
+    let bob = server.as_caller(Identity::new("bob").roles(["reader"]));
     let whole: Value = bob.call_json("look", object(json!({"id": 1}))).await.unwrap().json().unwrap();
     assert_eq!(
         (whole["text"].as_str().unwrap().len(), api.last().header("authorization")),
@@ -170,7 +170,7 @@ async fn a_hook_asks_for_the_current_client_and_cannot_recurse_for_ever() {
         Client::current()?.call(get(update.item_id)).await?;
         Ok(update)
     });
-    checked.build().unwrap().as_caller(Identity::new("ann").into()).call(update()).await.unwrap();
+    checked.build().unwrap().as_caller(Identity::new("ann")).call(update()).await.unwrap();
     assert_eq!((api.seen().len(), api.seen()[0].header("authorization")), (2, Some("Bearer ann")));
 
     let endless = server(&api).0.handle(|get: shop::GetItem, _| async { Client::current()?.call(get).await });

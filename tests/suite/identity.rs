@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use oas_mcp_runtime::http::request::Parts;
-use oas_mcp_runtime::{Access, Credentials, Failure, FailureKind, Identity, Object, Risk, ServerBuilder};
+use oas_mcp_runtime::{
+    Access, Caller, Credentials, Failure, FailureKind, Identity, Object, Risk, ServerBuilder,
+};
 use oas_mcp_tests::*;
 use serde_json::json;
 
@@ -75,9 +77,13 @@ async fn hooks_and_rate_limits_know_the_subject() {
 async fn an_identity_alone_is_a_caller_under_the_rules() {
     let api = Upstream::ok().await;
     let server = with_rules(&api).build().unwrap();
-    let bob = server.as_caller(Identity::new("bob").scopes(["read"]).into());
+    let bob = server.as_caller(Identity::new("bob").scopes(["read"]));
     bob.call_json("read", Object::new()).await.unwrap();
     assert_eq!(bob.call_json("write", Object::new()).await.unwrap_err().kind(), FailureKind::Forbidden);
+
+    let nobody = server.as_caller(Caller::default());
+    assert_eq!(nobody.call_json("read", Object::new()).await.unwrap_err().kind(), FailureKind::Forbidden);
+    server.as_caller(server.as_app().caller().clone()).call_json("write", Object::new()).await.unwrap();
 }
 
 #[tokio::test]
@@ -187,6 +193,31 @@ async fn a_cookie_or_an_oddly_named_token_does_not_stand_in_for_the_callers_cred
     let server = server(Credentials::new().scheme("session", "own")).call_header("Cookie").build().unwrap();
     call(&server, "op", json!({"_headers": {"Cookie": "sid=ann"}})).await.unwrap();
     assert_eq!(api.last().header("cookie"), Some("sid=ann"));
+}
+
+#[tokio::test]
+async fn a_secret_that_a_policy_fills_in_counts_as_a_configured_one() {
+    let paths = "
+paths:
+  /x:
+    get:
+      operationId: op
+      parameters: [{name: X-Api-Key, in: header}, {name: X-Org, in: header}, {name: sid, in: cookie}]";
+    // Cargo sets this variable for every test.
+    let rules = "arguments = {X-Api-Key.env = 'CARGO_PKG_NAME', X-Org.env = 'CARGO_PKG_NAME', sid.env = 'CARGO_PKG_NAME'}";
+    let (api, own) = (Upstream::ok().await, env!("CARGO_PKG_NAME"));
+    let names = ["x-api-key", "x-org", "cookie"];
+    let server =
+        || names.into_iter().fold(curated(paths, rules).base_url(&api.url), ServerBuilder::forward_header);
+    let sent = || names.map(|name| api.last().header(name).unwrap_or("-").to_owned());
+
+    let url = mounted(server()).await;
+    post(&url, &[], "op", json!({})).await;
+    assert_eq!(sent(), ["-", own, "-"]);
+    post(&url, &[("x-api-key", "ann"), ("x-org", "other"), ("cookie", "sid=ann")], "op", json!({})).await;
+    assert_eq!(sent(), ["ann", own, "sid=ann"]);
+    call(&server().build().unwrap(), "op", json!({})).await.unwrap();
+    assert_eq!(sent(), [own, own, &format!("sid={own}")]);
 }
 
 #[tokio::test]

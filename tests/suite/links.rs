@@ -257,7 +257,7 @@ async fn access_rules_hold_for_links() {
         .build()
         .unwrap();
     let call_as = async |role: &str, tool, arguments: serde_json::Value| {
-        let client = server.as_caller(Identity::new("ann").roles([role]).into());
+        let client = server.as_caller(Identity::new("ann").roles([role]));
         client
             .call_json(tool, arguments.as_object().unwrap().clone())
             .await

@@ -51,7 +51,7 @@ async fn answer(
     arguments: Object,
     is_dry_run: bool,
 ) -> Result<ExitCode, Failure> {
-    let (handler, caller) = (&server.endpoint.handler, Caller::default());
+    let (handler, caller) = (&server.endpoint.handler, Caller::local());
     let registry = handler.registry();
     let is_taken = registry.find_generated(name).is_some() || registry.find_handwritten(name).is_some();
     let (name, arguments) = match SearchTool::named(name).filter(|_| !is_taken) {

@@ -59,7 +59,7 @@ impl Inspector {
     /// Returns the tools that match, the operations that do but are left out, and those of them that fit better than
     /// any tool. Each list has the best first.
     pub fn search(&self, query: &str) -> Value {
-        let found = self.registry().search(query, &Caller::default());
+        let found = self.registry().search(query, &Caller::local());
         json!({
             "tools": found.tools.iter().map(|(tool, _)| tool.definition.name).collect::<Value>(),
             "left_out": self.left_out.search(query, false),

@@ -22,8 +22,8 @@ pub(super) async fn preview(
     if registry.find_handwritten(name).is_some() {
         return Err(Failure::new(format!("`{name}` is hand-written, so it has no request to show.")));
     }
-    let tool = registry.require_generated(name, &Caller::default())?;
-    let context = CallContext::new(Caller::default(), tool.api.options.timeout);
+    let tool = registry.require_generated(name, &Caller::local())?;
+    let context = CallContext::new(Caller::local(), tool.api.options.timeout);
     let page = first_page(tool, &mut arguments)?;
     Ok(as_text(&call::preview(&registry.rules, tool, context, arguments, &page).await?, max_bytes))
 }

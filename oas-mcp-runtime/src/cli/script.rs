@@ -22,6 +22,6 @@ pub(super) async fn run_script(handler: &Handler, tool: &str, code: &str, reader
         let message = format!("`{tool}` runs no script here. With these tools, use {}.", names.join(" or "));
         return Failure::of(FailureKind::UnknownTool, message).into();
     };
-    let script = Script { code, risk, caller: &Caller::default(), reader };
+    let script = Script { code, risk, caller: &Caller::local(), reader };
     Scope::outermost(handler).run(Box::pin(tools.scripts.run(handler.registry(), script))).await
 }

@@ -86,7 +86,7 @@ impl Handler {
 
     /// A trace in the message wins over one in the HTTP request.
     fn caller_of(&self, request: Option<Parts>, context: &RequestContext<RoleServer>) -> Caller {
-        let mut caller = self.identified(request.map(Caller::from).unwrap_or_default());
+        let mut caller = self.identified(request.map_or_else(Caller::local, Caller::from));
         caller.trace = Trace::read(|name| context.meta.get(name)?.as_str()).map(Arc::new).or(caller.trace);
         caller
     }

@@ -87,7 +87,7 @@ impl Client {
     /// or extensions. A tool's annotations do not limit them.
     #[must_use]
     pub fn as_app(&self) -> Self {
-        Self { caller: Caller::default().through_code(), promise: None, ..self.clone() }
+        Self { caller: Caller::local().through_code(), promise: None, ..self.clone() }
     }
 
     /// Adds an extension to this client's caller, for [`forward_extension`](crate::ServerBuilder::forward_extension)

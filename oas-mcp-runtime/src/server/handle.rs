@@ -10,7 +10,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 
 use super::client::Client;
 use super::items::Items;
-use crate::mcp::add_to_router;
+use crate::mcp::{Scope, add_to_router};
 use crate::present::Reader;
 #[cfg(feature = "http")]
 use crate::transport::HttpService;
@@ -38,13 +38,15 @@ pub struct Server {
 #[derive(Clone, Copy, PartialEq)]
 enum Origin {
     App,
-    /// The copy was made while an HTTP caller was being served, most likely for a task that works for that caller.
+    /// The copy was made for an HTTP caller or inside a tool with annotations, most likely for a task that should keep
+    /// to the same limits.
     Request,
 }
 
 impl Clone for Server {
     fn clone(&self) -> Self {
-        let is_serving = Caller::current().is_some_and(|caller| !caller.is_local());
+        let is_serving =
+            Caller::current().is_some_and(|caller| !caller.is_local()) || Scope::current_promise().is_some();
         Self {
             endpoint: Arc::clone(&self.endpoint),
             origin: if is_serving { Origin::Request } else { self.origin },
@@ -134,19 +136,20 @@ impl Server {
     /// Returns a client whose calls are the app's own, even while a caller is being served. They pass every access
     /// rule, and carry no caller's credentials.
     pub fn as_app(&self) -> Client {
-        self.as_caller(Caller::default()).as_app()
+        self.as_caller(Caller::local()).as_app()
     }
 
-    /// Returns a client whose calls are this caller's, on any task.
-    pub fn as_caller(&self, caller: Caller) -> Client {
+    /// Returns a client whose calls are this caller's, on any task. An [`Identity`](crate::Identity) will do for a
+    /// caller, and [`Caller::default`] is an anonymous one.
+    pub fn as_caller(&self, caller: impl Into<Caller>) -> Client {
         let handler = &self.endpoint.handler;
-        Client::new(handler.clone(), handler.identified(caller).through_code())
+        Client::new(handler.clone(), handler.identified(caller.into().or_anonymous()).through_code())
     }
 
     /// Returns a client for the subcommand `call` and the console. A model may be at a shell too, so this client has
     /// no hidden tools.
     pub(crate) fn as_local_user(&self) -> Client {
-        Client::new(self.endpoint.handler.clone(), Caller::default())
+        Client::new(self.endpoint.handler.clone(), Caller::local())
     }
 
     fn current_client(&self) -> Result<Client, Failure> {

@@ -28,6 +28,8 @@ pub struct Caller {
     local_extensions: Option<Arc<Extensions>>,
     /// Whether the app's code chose this call, and not a model. Only then can it reach a hidden tool.
     is_code: bool,
+    /// Whether the server has made this caller, for stdio or for the app. One that the app builds is not trusted so.
+    is_trusted: bool,
     pub(crate) trace: Option<Arc<Trace>>,
 }
 
@@ -37,6 +39,19 @@ tokio::task_local! {
 }
 
 impl Caller {
+    /// Makes the caller of stdio, of a subcommand or of the app itself.
+    pub(crate) fn local() -> Self {
+        Self { is_trusted: true, ..Self::default() }
+    }
+
+    /// Turns an empty caller that the app has built into an anonymous one over HTTP.
+    pub(crate) fn or_anonymous(mut self) -> Self {
+        if !self.is_trusted {
+            self.request_mut();
+        }
+        self
+    }
+
     /// The caller whom this task is serving, in a hook, a hand-written tool or an in-process handler.
     ///
     /// A task that such code spawns serves nobody. Move a [`Client`](crate::Client) into it.

@@ -190,7 +190,7 @@ impl HttpClient {
     pub(super) async fn fetch(&self, request: Request) -> Result<(StatusCode, Bytes), TransportError> {
         let is_repeatable = request.method.is_safe();
         let (head, body) =
-            self.send(self.finish(request, &Caller::default()), is_repeatable).await?.into_parts();
+            self.send(self.finish(request, &Caller::local()), is_repeatable).await?.into_parts();
         let body = Limited::new(body, MAX_FETCHED_BYTES).collect().boxed().await;
         Ok((head.status, body.map_err(|error| TransportError::connection_lost(&*error))?.to_bytes()))
     }
