@@ -20,7 +20,8 @@ allow: ""
 baseUrl: ""
 # http, or sse with one replica.
 transport: http
-timeoutSeconds: 30
+# The time limit for a call. Empty leaves it to the policy, or else at 30.
+timeoutSeconds: ""
 extraArgs: []
 
 # The names by which callers reach the server, besides the Service's and the OAuth audience's.

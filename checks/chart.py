@@ -1,6 +1,7 @@
 """Lints and renders the Helm chart, and runs each rendered command line and environment against the binary."""
 
 import json
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -96,6 +97,9 @@ def main() -> None:
     ]
     for mistake, message in mistakes:
         expect(message in helm("template", values | mistake, check=False).stderr, f"{mistake} is rendered")
+    for timeout, flags in [({}, []), ({"timeoutSeconds": 90}, ["--timeout=90"])]:
+        rendered = helm("template", values | inline | timeout).stdout
+        expect(re.findall(r"--timeout=\w+", rendered) == flags, "only a stated timeout may override the policy's")
     documented = (ROOT / "docs/deployment.md").read_text().split("```yaml")[1].split("```")[0]
     expect("--oauth-issuer=https://login.example.com" in helm("template", yaml.safe_load(documented)).stdout, "docs")
     print(f"chart: {len(variants)} renderings lint and serve, and {len(mistakes)} mistakes are refused")

@@ -32,7 +32,8 @@ spec:
       # A Service's own variables could be taken for OAS_MCP_ options.
       enableServiceLinks: false
       imagePullSecrets: {{ .Values.image.pullSecrets | toJson }}
-      terminationGracePeriodSeconds: {{ add .Values.timeoutSeconds 15 }}
+      # The server exits as soon as its calls have ended, so this can leave room for a policy's long timeout.
+      terminationGracePeriodSeconds: {{ add (.Values.timeoutSeconds | default 600) 15 }}
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532
@@ -55,14 +56,13 @@ spec:
             {{- end }}
             - --transport={{ .Values.transport }}
             - --bind=0.0.0.0:8000
-            - --timeout={{ .Values.timeoutSeconds }}
             - --log-format=json
             {{- range concat (list $name $service (print $service ".svc") (print $service ".svc.cluster.local")) .Values.publicHosts }}
             - {{ print "--public-host=" . | quote }}
             {{- end }}
-            {{- range $flag, $value := dict "allow" .Values.allow "base-url" .Values.baseUrl "oauth-issuer" .Values.oauth.issuer "oauth-audience" .Values.oauth.audience }}
+            {{- range $flag, $value := dict "allow" .Values.allow "timeout" .Values.timeoutSeconds "base-url" .Values.baseUrl "oauth-issuer" .Values.oauth.issuer "oauth-audience" .Values.oauth.audience }}
             {{- if $value }}
-            - {{ printf "--%s=%s" $flag $value | quote }}
+            - {{ printf "--%s=%v" $flag $value | quote }}
             {{- end }}
             {{- end }}
             {{- if .Values.allowUnauthenticated }}
