@@ -41,7 +41,11 @@ paths:
       tags: [photos]
       requestBody: { content: { image/png: {} } }
   /note:
-    get: { operationId: getNote, summary: Get the note, description: "<script>alert(1)</script>" }
+    get:
+      operationId: getNote
+      summary: Get the note
+      description: "<script>alert(1)</script>"
+      parameters: [{ name: riddle, in: query, schema: { type: string, format: password } }]
   /staff:
     get: { operationId: listStaff, summary: List the people who work here }
 components:

@@ -64,6 +64,12 @@ assert.match(await page.inputValue("#code"), /deletePet/);
 await page.fill("#code", 'return api.signIn({ password: "hunter2" });');
 await shows("#script-unsaved", "may hold a secret");
 assert.equal(await page.evaluate(() => localStorage.length), 0);
+await page.fill("#code", 'return { riddle: "hunter2" };');
+await page.locator("#script-unsaved").waitFor({ state: "hidden" });
+// Only the tool's schema says that this field is a password.
+await page.fill("#code", 'return api.getNote({ riddle: "hunter2" });');
+await shows("#script-unsaved", "may hold a secret");
+assert.equal(await page.evaluate(() => localStorage.length), 0);
 
 await page.click("#open-script");
 await page.locator("li button", { hasText: "getNote" }).click();

@@ -69,6 +69,31 @@ await test("a draft holds no secret and no file, which last until a reload", giv
   }
 });
 
+await test("prose is kept in a draft, and the page says when something is not", given.forms, "addNote", async () => {
+  await page.fill("[name=text]", "Basic information about sk-learn");
+  await page.reload();
+  await shows("#saved", "Draft saved");
+  assert.equal(await valueOf("text"), "Basic information about sk-learn");
+  await page.fill("[name=text]", "Basic YW5uOmFubg");
+  await shows("#saved", "omits possible secrets");
+  assert.doesNotMatch(await stored(), /YW5u/);
+});
+
+await test("a write is still a repeat after previews and with another _pick", given.forms, "addNote", async () => {
+  await page.fill("[name=text]", "once");
+  await page.check("#as-json");
+  const sent = JSON.parse(await page.inputValue("#json"));
+  assert.equal((await callAndReceive()).length, 1);
+  await page.evaluate(() => Array.from({ length: 101 }, () => document.getElementById("preview").click()));
+  await idle();
+  await shows("#history li", "addNote");
+  await page.fill("#json", JSON.stringify({ ...sent, _pick: ["text"] }));
+  await page.click("#send");
+  await shows("dialog", "the same request again");
+  await page.keyboard.press("Escape");
+  assert.deepEqual(await received(), []);
+});
+
 const first = await startConsole();
 await test("a tab from before a restart says why it cannot call, and reconnects", first.address, "findNotes", async () => {
   await page.setViewportSize({ width: 420, height: 380 });

@@ -1,6 +1,7 @@
 // The calls and script runs of this page. They hold replies and secrets, so they are never stored.
 import { confirmed } from "./confirm.js";
 import { ask, NoAnswer } from "./connection.js";
+import { isSame, parse } from "./json.js";
 
 /** @typedef {{ type: string, text: string, data: string, mimeType: string, resource: Record<string, string> }} Block */
 /** @typedef {{ line: number | null, tool: string, arguments: string, outcome: string, failed: boolean, milliseconds: number }} InnerCall */
@@ -51,7 +52,9 @@ export async function track(subject, work) {
   /** @type {Call} */
   const call = { ...subject, began: new Date(), controller: new AbortController(), state: "running" };
   calls.unshift(call);
-  calls.push(...calls.splice(MAX_CALLS).filter(({ state }) => state === "running"));
+  // Previews are counted apart, so that they push no call out of the history.
+  const oldest = calls.filter(({ isPreview }) => isPreview === call.isPreview).slice(MAX_CALLS);
+  for (const old of oldest.filter(({ state }) => state !== "running")) calls.splice(calls.indexOf(old), 1);
   announce(call);
   try {
     await work(call);
@@ -99,11 +102,23 @@ async function agreedTo(call, question) {
 function questionAbout(call) {
   const writes = calls.filter(({ isSent, risk }) => isSent && risk !== "read");
   const recent = writes.filter(({ state }, index) => index === 0 || state === "running");
-  if (call.risk !== "read" && recent.some(({ tool, input }) => tool === call.tool && input === call.input)) {
+  if (call.risk !== "read" && recent.some((earlier) => repeats(call, earlier))) {
     return call.tool ? "Send the same request again?" : "Run the same script again? It may repeat its writes.";
   }
   if (call.risk !== "destructive") return "";
   return call.tool ? "Send this destructive request?" : "Run this script, which may make destructive calls?";
+}
+
+/**
+ * `_pick` shapes only the result, so calls that differ in nothing else send the same request.
+ * @param {Call} call
+ * @param {Call} earlier
+ */
+function repeats(call, earlier) {
+  if (call.tool !== earlier.tool) return false;
+  if (!call.tool) return call.input === earlier.input;
+  const [now, before] = [call, earlier].map(({ input }) => ({ ...parse(input), _pick: undefined }));
+  return isSame(now, before);
 }
 
 /**

@@ -6,13 +6,35 @@ import { byId } from "./element.js";
 import { checkStale, showOutcomeOf } from "./history.js";
 import { secretsOf } from "./secrets.js";
 
+/** @typedef {import("./catalog.js").Tool} Tool */
+
+/**
+ * The judge of each tool that a script has named.
+ * @type {Map<string, ReturnType<typeof secretsOf>>}
+ */
+const judges = new Map();
+
+/**
+ * Whether a script may hold a secret, by the general rules or by the schema of a tool that it names.
+ * @param {string} code
+ * @param {Tool[]} tools
+ */
+async function mayHoldSecret(code, tools) {
+  const words = new Set(code.match(/\w+/g));
+  const named = tools.filter(({ name }) => words.has(name));
+  for (const { name, path } of named.filter(({ name }) => !judges.has(name))) {
+    judges.set(name, secretsOf((await ask(pathFor("tools", name))).inputSchema, `${name} ${path}`));
+  }
+  return [secretsOf(), ...named.map(({ name }) => judges.get(name))].some((judge) => judge?.storable(code) !== code);
+}
+
 /**
  * Sets the panel up, and returns the function that shows it with a tool's types.
- * @param {{ title: string, script_risks?: string[] }} api `script_risks` are those that have a script tool.
+ * @param {{ title: string, tools: Tool[], script_risks?: string[] }} api `script_risks` are those that have a script tool.
  */
-export function scriptPanel({ title, script_risks: risks }) {
+export function scriptPanel({ title, tools, script_risks: risks }) {
   const editor = byId("code");
-  const [drafts, secrets] = [draftStore(title, ""), secretsOf()];
+  const drafts = draftStore(title, "");
   /** The tool whose types were asked for last. */
   let typesOf = "";
 
@@ -21,9 +43,13 @@ export function scriptPanel({ title, script_risks: risks }) {
     track({ tool: "", risk, input, isPreview: false }, (call) => send(call, `/scripts/${risk}`, input));
   }
 
-  function noteEdit() {
-    byId("script-unsaved").hidden = drafts.save(secrets.storable(editor.value)) || !editor.value;
+  async function noteEdit() {
     checkStale();
+    const code = editor.value;
+    // If the console cannot be asked for a schema, the last draft stays.
+    const isSecret = await mayHoldSecret(code, tools).catch(() => undefined);
+    if (isSecret === undefined || code !== editor.value) return;
+    byId("script-unsaved").hidden = drafts.save(isSecret ? undefined : code) || !code;
   }
 
   /** @param {string} input */

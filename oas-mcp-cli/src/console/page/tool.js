@@ -83,7 +83,14 @@ class ToolPanel {
     byId("as-json").checked = byId("fields").hidden = this.json !== undefined;
     byId("json").hidden = this.json === undefined;
     byId("json").value = this.json ?? "";
-    byId("saved").hidden = !this.isSaved;
+    this.showDraftState();
+  }
+
+  showDraftState() {
+    const typed = this.json ?? format(this.tryRead() ?? {});
+    const isPartial = typed !== "" && this.secrets.storable(typed) !== typed;
+    byId("saved").textContent = isPartial ? "The draft omits possible secrets and files" : "Draft saved";
+    byId("saved").hidden = !this.isSaved && !isPartial;
   }
 
   /** Returns the arguments, or throws an error that says what is wrong with them. */
@@ -146,7 +153,7 @@ class ToolPanel {
 
   noteEdit() {
     this.isSaved = this.drafts.save(this.json === undefined ? this.form.save() : this.secrets.storable(this.json));
-    byId("saved").hidden = !this.isSaved;
+    this.showDraftState();
     showProblem();
     checkStale();
     markPicked(this.picked());
