@@ -48,12 +48,15 @@ async fn a_write_takes_no_connection_that_the_peer_may_have_forgotten() {
 #[tokio::test]
 async fn a_write_that_has_waited_for_half_its_time_is_not_sent() {
     let api = Upstream::always(Answer::status(204).after(Duration::from_secs(3))).await;
-    let server = things(&api.url).max_in_flight(1).timeout(Duration::from_secs(5)).build().unwrap();
+    let limited = things(&api.url).max_in_flight(1).rate_limit(2, Duration::from_secs(600));
+    let server = limited.timeout(Duration::from_secs(5)).build().unwrap();
     let (first, second) =
         tokio::join!(call(&server, "write", json!({})), refusal(&server, "write", json!({})));
     assert_eq!(first.unwrap().status, 204);
     assert_holds(&second, &["Nothing was sent", "too many calls"]);
     assert_eq!(api.seen().len(), 1);
+    // The refused write has not used up the rate limit.
+    call(&server, "write", json!({})).await.unwrap();
 }
 
 #[tokio::test]

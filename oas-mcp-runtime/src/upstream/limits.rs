@@ -41,23 +41,32 @@ impl Limits {
         deadline: Deadline,
     ) -> Result<SemaphorePermit<'_>, Failure> {
         let latest_start = if risk == Risk::Read { deadline } else { deadline.halfway() };
-        self.wait_for_rate(caller, deadline).await?;
-        match latest_start.limit(self.in_flight.acquire()).await {
-            Ok(Ok(place)) => Ok(place),
-            _ => Err(Failure::not_sent(
-                FailureKind::Refused,
-                "too many calls are in flight. Try again when some have ended",
-            )),
+        let counted_at = self.wait_for_rate(caller, deadline).await?;
+        if let Ok(Ok(place)) = latest_start.limit(self.in_flight.acquire()).await {
+            return Ok(place);
         }
+        if let Some(time) = counted_at {
+            self.uncount(self.counted_as(caller), time);
+        }
+        Err(Failure::not_sent(
+            FailureKind::Refused,
+            "too many calls are in flight. Try again when some have ended",
+        ))
     }
 
     /// Waits for the rate limit, unless that would take more than half of the time that the call has left.
-    pub async fn wait_for_rate(&self, caller: &Caller, deadline: Deadline) -> Result<(), Failure> {
-        let Some(rate) = self.rate else { return Ok(()) };
-        let counted_as = caller.subject().filter(|_| self.is_per_caller).unwrap_or_default();
+    /// Returns the time at which the request was counted, if there is a limit.
+    pub async fn wait_for_rate(
+        &self,
+        caller: &Caller,
+        deadline: Deadline,
+    ) -> Result<Option<Instant>, Failure> {
+        let Some(rate) = self.rate else { return Ok(None) };
         let latest_start = Instant::now() + deadline.remaining() / 2;
-        while let Err(wait) = self.try_count(rate, counted_as, Instant::now()) {
-            if Instant::now() + wait > latest_start {
+        loop {
+            let now = Instant::now();
+            let Err(wait) = self.try_count(rate, self.counted_as(caller), now) else { return Ok(Some(now)) };
+            if now + wait > latest_start {
                 let seconds = wait.as_secs() + 1;
                 return Err(Failure::not_sent(
                     FailureKind::Refused,
@@ -66,7 +75,20 @@ impl Limits {
             }
             sleep(wait).await;
         }
-        Ok(())
+    }
+
+    fn counted_as<'c>(&self, caller: &'c Caller) -> &'c str {
+        caller.subject().filter(|_| self.is_per_caller).unwrap_or_default()
+    }
+
+    /// Takes back the count of a request that was not sent after all.
+    fn uncount(&self, caller: &str, time: Instant) {
+        let mut by_caller = self.sent.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(sent) = by_caller.get_mut(caller)
+            && let Some(at) = sent.iter().position(|counted| *counted == time)
+        {
+            sent.remove(at);
+        }
     }
 
     /// Counts a request if there is room for it, and otherwise returns how long it must wait.
