@@ -1,5 +1,6 @@
 //! OAuth for callers, against a scripted issuer. `checks/production.py` uses a real one.
 
+use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -26,11 +27,15 @@ struct Issuer(Upstream);
 
 impl Issuer {
     async fn start() -> Self {
+        Self::with_key(|| 1).await
+    }
+
+    async fn with_key(seed: impl Fn() -> u8 + Send + Sync + 'static) -> Self {
         let url = Arc::new(OnceLock::<String>::new());
         let own = url.clone();
         let server = Upstream::start(move |seen| match (&*seen.target, own.get().unwrap()) {
             ("/.well-known/openid-configuration", url) => Answer::json(json!({"issuer": url, "jwks_uri": format!("{url}/keys"), "token_endpoint": format!("{url}/token")})),
-            ("/keys", _) => Answer::json(json!({"keys": [{"kty": "odd"}, {"kty": "OKP", "crv": "Ed25519", "kid": "1", "x": BASE64_URL_SAFE_NO_PAD.encode(key(1).public_key())}]})),
+            ("/keys", _) => Answer::json(json!({"keys": [{"kty": "odd"}, {"kty": "OKP", "crv": "Ed25519", "kid": "1", "x": BASE64_URL_SAFE_NO_PAD.encode(key(seed()).public_key())}]})),
             ("/token", _) => Answer::json(json!({"access_token": format!("for-api-{}", seen.number), "expires_in": 60})),
             _ => Answer::status(404),
         })
@@ -96,6 +101,21 @@ async fn only_a_good_token_gets_in_and_hooks_see_its_claims() {
     )
     .await;
     assert!((2..=3).contains(&issuer.0.targets().iter().filter(|target| *target == "/keys").count()));
+}
+
+#[tokio::test]
+async fn a_withdrawn_key_does_not_work_once_more_on_a_quiet_server() {
+    static SEED: AtomicU8 = AtomicU8::new(1);
+    let (issuer, api) = (Issuer::with_key(|| SEED.load(Ordering::Relaxed)).await, Upstream::ok().await);
+    let (url, bearer) = (mounted(issuer.guarding(&api, "")).await, issuer.bearer(1, json!({})));
+    let status = async || post(&url, &[("authorization", &bearer)], "sold", json!({})).await.status();
+    assert_eq!(status().await, 200);
+
+    SEED.store(2, Ordering::Relaxed);
+    tokio::time::pause();
+    tokio::time::advance(Duration::from_secs(301)).await;
+    tokio::time::resume();
+    assert_eq!(status().await, 401);
 }
 
 #[tokio::test]

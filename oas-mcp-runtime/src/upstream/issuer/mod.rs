@@ -25,6 +25,7 @@ const FETCH_INTERVAL: Duration = Duration::from_secs(2);
 const FETCH_TIMEOUT: Duration = Duration::from_secs(10);
 /// After this, keys are fetched again, so that one which was withdrawn stops working.
 const KEYS_FRESH_FOR: Duration = Duration::from_secs(5 * 60);
+const WAIT_FOR_FRESH_KEYS: Duration = Duration::from_secs(2);
 /// How long keys are used while the issuer is down.
 const KEYS_USABLE_FOR: Duration = Duration::from_secs(3600);
 /// How far the issuer's clock may be ahead of ours. Expiry has no such grace.
@@ -105,12 +106,12 @@ impl Issuer {
 
     pub async fn verify(self: &Arc<Self>, token: &str) -> Result<Identity, Rejection> {
         let header = jsonwebtoken::decode_header(token)
-            .map_err(|_| Rejection::Invalid("the token is not a signed JWT"))?;
+            .map_err(|_| Rejection::Invalid("the token is not a JWT with a supported signature algorithm"))?;
         if header.alg.family() == AlgorithmFamily::Hmac {
             return Err(Rejection::Invalid("the token is not signed with a public key"));
         }
         let mut checked =
-            self.cached().map_or(Checked::UnknownKey, |known| self.check(token, &header, &known));
+            self.cached().await.map_or(Checked::UnknownKey, |known| self.check(token, &header, &known));
         if let Checked::UnknownKey = checked {
             let newest = self.fetched().await.ok_or(Rejection::Unavailable)?;
             checked = self.check(token, &header, &newest);
@@ -134,7 +135,7 @@ impl Issuer {
     }
 
     async fn known(self: &Arc<Self>) -> Option<Arc<Published>> {
-        match self.cached() {
+        match self.cached().await {
             Some(published) => Some(published),
             None => self.fetched().await,
         }
@@ -188,8 +189,9 @@ impl Issuer {
         self.published.read().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    /// Returns the known keys. If they are no longer fresh, new ones are fetched in the background.
-    fn cached(self: &Arc<Self>) -> Option<Arc<Published>> {
+    /// Returns the known keys. If they are no longer fresh, it waits briefly for new ones, so that a quiet server
+    /// does not accept a key that was withdrawn long ago.
+    async fn cached(self: &Arc<Self>) -> Option<Arc<Published>> {
         let published =
             self.current().filter(|published| published.fetched_at.elapsed() < KEYS_USABLE_FOR)?;
         let is_due = || {
@@ -199,7 +201,12 @@ impl Issuer {
         };
         if published.fetched_at.elapsed() > KEYS_FRESH_FOR && is_due() {
             let issuer = Arc::clone(self);
-            tokio::spawn(async move { issuer.fetched().await });
+            // The fetch goes on in its own task if the issuer is slow.
+            if let Ok(Ok(Some(fresh))) =
+                timeout(WAIT_FOR_FRESH_KEYS, tokio::spawn(async move { issuer.fetched().await })).await
+            {
+                return Some(fresh);
+            }
         }
         Some(published)
     }
