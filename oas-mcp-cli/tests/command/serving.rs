@@ -129,6 +129,11 @@ async fn a_refusal_at_start_up_names_flags_and_variables() {
             &["--forward-header Authorization"],
         ),
         ("api.yaml --transport http --bind 0.0.0.0:0", &[], &["OAS_MCP_TOKEN", "--allow-unauthenticated"]),
+        (
+            "api.yaml --transport http --bind 127.0.0.1:0",
+            &[("OAS_MCP_TOKEN", "")],
+            &["OAS_MCP_TOKEN is empty"],
+        ),
         ("rules.toml --transport http", &[], &["--oauth-issuer"]),
     ] {
         let run = folder.run(&format!("serve {line} --base-url http://127.0.0.1:1"), variables).await;
@@ -189,4 +194,41 @@ async fn many_requests_at_once_are_all_answered_although_nobody_reads_the_log() 
     }
     assert_eq!(results, 1000);
     assert!(child.wait().await.unwrap().success());
+}
+
+#[tokio::test]
+async fn confirmations_are_read_although_too_many_calls_wait_for_them() {
+    let (folder, api) = (Folder::new(), Upstream::ok().await);
+    let line = format!("serve api.yaml --allow destructive --confirm --log off --base-url {}", api.url);
+    let mut child = folder.command(&line, &[]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {"elicitation": {}}, "clientInfo": {"name": "t", "version": "1"}});
+    let mut messages = vec![
+        json!({"jsonrpc": "2.0", "id": "hello", "method": "initialize", "params": hello}),
+        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+    ];
+    let params = json!({"name": "deletePet", "arguments": {"id": "a"}});
+    messages.extend(
+        (0..260).map(|id| json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params})),
+    );
+    let mut input = child.stdin.take().unwrap();
+    for message in messages {
+        input.write_all(format!("{message}\n").as_bytes()).await.unwrap();
+    }
+
+    let (mut output, mut done, mut refused) = (BufReader::new(child.stdout.take().unwrap()).lines(), 0, 0);
+    while done + refused < 260 {
+        let line = output.next_line().await.unwrap().unwrap();
+        let message: Value = serde_json::from_str(&line).unwrap();
+        if message["method"] == "elicitation/create" {
+            let result = json!({"action": "accept", "content": {}});
+            let answer = json!({"jsonrpc": "2.0", "id": message["id"], "result": result});
+            input.write_all(format!("{answer}\n").as_bytes()).await.unwrap();
+        } else if line.contains("waiting for the user") {
+            refused += 1;
+        } else if message["id"] != "hello" {
+            assert_eq!(message["result"]["isError"], false, "{line}");
+            done += 1;
+        }
+    }
+    assert_eq!((done, refused, api.seen().len()), (256, 4, 256));
 }

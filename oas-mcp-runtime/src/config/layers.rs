@@ -46,6 +46,7 @@ pub(crate) fn apply_policy(server: &mut ServerConfig, api: &mut ApiConfig) -> Re
 
 pub(crate) fn apply_environment(server: &mut ServerConfig, apis: &mut [ApiConfig]) -> Result<(), Error> {
     read_secret("OAS_MCP_TOKEN", &mut server.caller_token)?;
+    server.is_token_blank = std::env::var("OAS_MCP_TOKEN").is_ok_and(|token| token.trim().is_empty());
     read_secret("OAS_MCP_CONFIRM_KEY", &mut server.confirm_key)?;
     for api in &mut *apis {
         read_secret(&format!("{}EXCHANGE_CLIENT", api.table.env_prefix), &mut api.exchange_client)?;

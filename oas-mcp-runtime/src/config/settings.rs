@@ -58,6 +58,8 @@ pub(crate) struct ServerConfig {
     pub instructions: Option<String>,
     /// The bearer token that HTTP callers must bring.
     pub caller_token: Option<SecretString>,
+    /// Whether that token's variable is set but empty, as it is when a deployment's secret has gone missing.
+    pub is_token_blank: bool,
     pub confirm_key: Option<SecretString>,
     pub identify: Option<Arc<Identify>>,
     /// Who set the server up. Advice names a flag only to one who has flags.

@@ -2,17 +2,19 @@
 //! a tool call without first trying every other kind of request, and writes what is ready in one go. It also takes no
 //! more requests while too many are unanswered, and lets writes finish when the input ends.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::sync::Arc;
 
+use futures_util::FutureExt;
 use rmcp::RoleServer;
 use rmcp::model::{
     CallToolRequest, ClientJsonRpcMessage, ClientNotification, ClientRequest, JsonRpcRequest, RequestId,
-    ServerJsonRpcMessage,
+    ServerJsonRpcMessage, ServerNotification,
 };
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+use tokio::task::coop::unconstrained;
 use tokio::time::{Instant, sleep_until};
 
 use super::skim::Skim;
@@ -38,6 +40,8 @@ pub(super) struct Lines<R> {
     refusal: Option<ServerJsonRpcMessage>,
     places: Arc<Semaphore>,
     open: HashMap<RequestId, OpenRequest>,
+    /// The requests that we have sent to the client, such as confirmations, and that it has not answered.
+    questions: HashSet<RequestId>,
     /// Once the input has ended, this is how long the writes under way are waited for.
     closing_at: Option<Instant>,
     output: mpsc::Sender<(ServerJsonRpcMessage, Option<OpenRequest>)>,
@@ -46,7 +50,12 @@ pub(super) struct Lines<R> {
 /// What a request holds until its answer is written.
 struct OpenRequest {
     may_write: bool,
-    _place: OwnedSemaphorePermit,
+    _room: Room,
+}
+
+/// The right to take one message in. An answer or a notification needs no place.
+struct Room {
+    _place: Option<OwnedSemaphorePermit>,
     _memory: Reservation,
 }
 
@@ -80,6 +89,7 @@ pub(super) fn open<R: AsyncRead>(
         refusal: None,
         places: Arc::new(Semaphore::new(MAX_OPEN_REQUESTS)),
         open: HashMap::new(),
+        questions: HashSet::new(),
         closing_at: None,
         output,
     };
@@ -101,7 +111,18 @@ impl<R: AsyncRead + Unpin + Send> rmcp::transport::Transport<RoleServer> for Lin
         let answered = match &message {
             ServerJsonRpcMessage::Response(response) => Some(&response.id),
             ServerJsonRpcMessage::Error(error) => error.id.as_ref(),
-            _ => None,
+            ServerJsonRpcMessage::Request(question) => {
+                self.questions.insert(question.id.clone());
+                None
+            }
+            ServerJsonRpcMessage::Notification(notification) => {
+                if let ServerNotification::CancelledNotification(cancelled) = &notification.notification
+                    && let Some(id) = &cancelled.params.request_id
+                {
+                    self.questions.remove(id);
+                }
+                None
+            }
         };
         let (request, output) = (answered.and_then(|id| self.open.remove(id)), self.output.clone());
         async move { output.send((message, request)).await.map_err(|_| io::ErrorKind::BrokenPipe.into()) }
@@ -132,26 +153,26 @@ impl<R: AsyncRead + Unpin> Lines<R> {
             if self.refusal.is_some() {
                 self.output.reserve().await.ok()?.send((self.refusal.take()?, None));
             }
-            let place = Arc::clone(&self.places).acquire_owned().await.ok()?;
+
             self.read_line().await?;
             let excess = if self.skim.bytes() > self.line.len() {
                 Some("the message is over 64 MiB")
             } else {
                 self.skim.excess_of_values()
             };
-            let mut memory = Reservation::for_request();
-            let parsed = if let Some(reason) = excess {
-                Err(reason.to_owned())
-            } else {
-                memory.grow_to(self.skim.memory()).await;
-                parse(&oas_mcp_schema::expose_rounding(&self.line))
+            let parsed = match excess {
+                Some(reason) => Err(reason.to_owned()),
+                None => self
+                    .find_room()
+                    .await
+                    .and_then(|room| Ok((parse(&oas_mcp_schema::expose_rounding(&self.line))?, room))),
             };
             let skim = std::mem::take(&mut self.skim);
             self.is_line_whole = false;
             recycle(&mut self.line);
             match parsed {
-                Ok(message) => {
-                    self.keep_track(&message, place, memory);
+                Ok((message, room)) => {
+                    self.keep_track(&message, room);
                     return Some(message);
                 }
                 Err(reason) if excess.is_some() || skim.request_id().is_some() => {
@@ -161,6 +182,28 @@ impl<R: AsyncRead + Unpin> Lines<R> {
                 Err(_) => {}
             }
         }
+    }
+
+    /// Waits until the line can be taken in. It cannot wait while a question is open, because the answer that would
+    /// make room may be behind it in the input.
+    async fn find_room(&mut self) -> Result<Room, String> {
+        let (places, bytes) = (Arc::clone(&self.places), self.skim.memory());
+        let may_skip_queue = places.available_permits() == 0 && self.skim.request_id().is_none();
+        let room = async move {
+            let place = if may_skip_queue { None } else { places.acquire_owned().await.ok() };
+            let mut memory = Reservation::for_request();
+            memory.grow_to(bytes).await;
+            Room { _place: place, _memory: memory }
+        };
+        if self.open.is_empty() {
+            // The calls that asked them have been cancelled.
+            self.questions.clear();
+        }
+        if self.questions.is_empty() {
+            return Ok(room.await);
+        }
+        let refusal = || "too many calls are waiting for the user; send this one again later".to_owned();
+        unconstrained(room).now_or_never().ok_or_else(refusal)
     }
 
     /// Reads on to the end of the line, and keeps it unless it is too long. Returns `None` once the input has ended.
@@ -177,19 +220,14 @@ impl<R: AsyncRead + Unpin> Lines<R> {
         (self.skim.bytes() > 0).then_some(())
     }
 
-    fn keep_track(
-        &mut self,
-        message: &ClientJsonRpcMessage,
-        place: OwnedSemaphorePermit,
-        memory: Reservation,
-    ) {
+    fn keep_track(&mut self, message: &ClientJsonRpcMessage, room: Room) {
         match message {
             ClientJsonRpcMessage::Request(JsonRpcRequest { id, request, .. }) => {
                 let may_write = match request {
                     ClientRequest::CallToolRequest(call) => !self.handler.only_reads(&call.params.name),
                     _ => false,
                 };
-                self.open.insert(id.clone(), OpenRequest { may_write, _place: place, _memory: memory });
+                self.open.insert(id.clone(), OpenRequest { may_write, _room: room });
             }
             // A request that is cancelled gets no answer.
             ClientJsonRpcMessage::Notification(notification) => {
@@ -199,7 +237,8 @@ impl<R: AsyncRead + Unpin> Lines<R> {
                     self.open.remove(id);
                 }
             }
-            _ => {}
+            ClientJsonRpcMessage::Response(answer) => _ = self.questions.remove(&answer.id),
+            ClientJsonRpcMessage::Error(error) => self.questions.retain(|id| error.id.as_ref() != Some(id)),
         }
     }
 }

@@ -32,6 +32,11 @@ impl Guard {
         if config.caller_token.as_ref().is_some_and(|token| token.expose_secret().trim().is_empty()) {
             return Err(Error::settings("the token for callers is empty"));
         }
+        if config.is_token_blank && !config.authenticates_callers() && !config.options.allow_unauthenticated {
+            return Err(Error::settings(
+                "OAS_MCP_TOKEN is empty; give it a value, or unset it to let any caller in",
+            ));
+        }
         Ok(Self {
             hosts: own_hosts(&config.options)?,
             origins,
