@@ -1,7 +1,8 @@
 //! Restores what a pass through a struct loses: the order of members, and the digits that an `f64` cannot hold.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
+use oas_mcp_schema::exact_integer;
 use serde_json::Value;
 
 use crate::types::Object;
@@ -41,26 +42,44 @@ fn restore_members(before: &Object, after: &mut Object) {
 /// Writes each double of `after` as `before` did. Both are compact JSON. Returns `None` if a double stands for two
 /// numbers of `before`, so that its digits cannot be known.
 pub(crate) fn restore_digits(before: &str, after: &str) -> Option<String> {
+    // A whole double is written as an integer, so those integers stand for doubles too.
+    let whole: HashSet<u64> =
+        tokens(before).filter(|token| rounds_to_integer(token)).filter_map(double_bits).collect();
+    let bits_of = |token: &str| {
+        double_bits(token)
+            .or_else(|| token.parse().ok().map(f64::to_bits).filter(|bits| whole.contains(bits)))
+    };
+    let may_be_rounded = |token: &&str| token.len() > MAX_EXACT_LENGTH || rounds_to_integer(token);
     let mut spellings: HashMap<u64, Option<&str>> = HashMap::new();
-    for token in tokens(before).filter(|token| token.len() > MAX_EXACT_LENGTH) {
-        if let Some(bits) = double_bits(token) {
+    for token in tokens(before).filter(may_be_rounded) {
+        if let Some(bits) = bits_of(token) {
             let spelling = spellings.entry(bits).or_insert(Some(token));
             spelling.take_if(|earlier| *earlier != token);
         }
     }
     // A short number may be the same double as a long one, and differ from it by more than trailing zeros.
     if !spellings.is_empty() {
-        for token in tokens(before).filter(|token| token.len() <= MAX_EXACT_LENGTH) {
-            if let Some(spelling) = double_bits(token).and_then(|bits| spellings.get_mut(&bits)) {
+        for token in tokens(before).filter(|token| !may_be_rounded(token)) {
+            if let Some(spelling) = bits_of(token).and_then(|bits| spellings.get_mut(&bits)) {
                 spelling.take_if(|long| long.trim_end_matches('0') != token.trim_end_matches('0'));
             }
         }
     }
-    let restored = |token| match double_bits(token).and_then(|bits| spellings.get(&bits)) {
+    let restored = |token| match bits_of(token).and_then(|bits| spellings.get(&bits)) {
         Some(spelling) => *spelling,
         None => Some(token),
     };
     if spellings.is_empty() { Some(after.to_owned()) } else { tokens(after).map(restored).collect() }
+}
+
+/// Whether a token is parsed as a whole double that differs from it, as `0.99999999999999999999` and `1e-400` are.
+fn rounds_to_integer(token: &str) -> bool {
+    let digits = |text: &str| {
+        let mantissa = text.split(['e', 'E']).next().unwrap_or(text);
+        mantissa.replace(['-', '.'], "").trim_matches('0').to_owned()
+    };
+    let double = double_bits(token).map(f64::from_bits);
+    double.and_then(exact_integer).is_some_and(|integer| digits(&integer.to_string()) != digits(token))
 }
 
 /// Returns the double that a token is parsed as, unless it is no number or an integer of 64 bits.
@@ -79,6 +98,16 @@ mod tests {
         let after = "[9007199254740993,1.2345678901234568e29,0.12345678901234568,0.5]";
         let wanted = "[9007199254740993,123456789012345678901234567890,0.12345678901234567891,0.5]";
         assert_eq!(restore_digits(before, after).as_deref(), Some(wanted));
+    }
+
+    #[test]
+    fn a_number_that_rounds_to_an_integer_keeps_its_digits() {
+        let before = "[1.000000000000000001,1e-400,2.0,2,3e2]";
+        assert_eq!(
+            restore_digits(before, "[1,0,2,2,300]").as_deref(),
+            Some("[1.000000000000000001,1e-400,2,2,300]")
+        );
+        assert_eq!(restore_digits("[1,0.99999999999999999999]", "[1,1]"), None);
     }
 
     #[test]
