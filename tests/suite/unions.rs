@@ -2,8 +2,8 @@
 #![deny(warnings, missing_docs, clippy::pedantic)]
 
 use api::types::{
-    Account, AccountCheck, AccountPay, AccountShape, ChangeChannelBody, Channel, Direct, Failed, Group,
-    PostAccountBody,
+    Account, AccountCheck, AccountPay, AccountShape, AccountSpare, ChangeChannelBody, Channel, Direct,
+    Failed, Group, PostAccountBody,
 };
 use oas_mcp_runtime::Convert;
 use oas_mcp_tests::*;
@@ -64,6 +64,17 @@ async fn a_value_that_nearly_fits_a_variant_does_not_get_past_a_hook() {
             json!({"pay": {"number": null, "iban": "i"}}),
             Ok(r#"{"pay":{"number":null,"iban":"i"}}"#),
         ),
+        (
+            "getAccount",
+            json!({"cards": [{"since": "s"}, {"since": "s"}]}),
+            Ok(r#"{"cards":[{"since":"s"},{"since":"s"}]}"#),
+        ),
+        (
+            "getAccount",
+            json!({"cards": [{"number": "secret", "year": "x"}]}),
+            Err("`cards[0].year` should be"),
+        ),
+        ("getAccount", json!({"spare": {"number": "secret"}}), Ok(r#"{"spare":{"number":""}}"#)),
         ("getAccount", json!({"owner": {"number": "secret", "year": "x"}}), Err("`owner.year` should be")),
     ] {
         let upstream = Upstream::always(Answer::json(reply)).await;
@@ -78,6 +89,9 @@ async fn a_value_that_nearly_fits_a_variant_does_not_get_past_a_hook() {
             .after(|_: api::GetAccount, reply, _| async move {
                 reply.edit(|account| {
                     if let Some(AccountPay::Card(card)) = &mut account.pay {
+                        card.number.clear();
+                    }
+                    if let Some(AccountSpare::Card(card)) = &mut account.spare {
                         card.number.clear();
                     }
                 })

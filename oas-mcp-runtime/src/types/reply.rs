@@ -92,7 +92,7 @@ impl<T: Body> Reply<T> {
     ///
     /// # Errors
     /// As [`value`](Self::value) and [`with_value`](Self::with_value), and also if a value nearly fits a variant
-    /// of a union, since `change` would not find its fields. The body is then not passed on.
+    /// of a union or has fields of two, since `change` would not find them. The body is then not passed on.
     pub fn edit(self, change: impl FnOnce(&mut T::Value)) -> Result<Self, Failure> {
         let mut value = self.read(Source::Edit)?;
         change(&mut value);

@@ -45,8 +45,15 @@ pub(super) fn read_converted<T: Wire>(Written { value, structs, .. }: &Written) 
 
 fn read_with<T: Wire>(value: Option<&Value>, source: Source, origins: OriginNames) -> Result<T, Misfit> {
     let tries_left = MIN_TRIES + TRIES_PER_VALUE * value.map_or(0, count_values);
-    let mut reader =
-        Reader { source, misfit: None, drift: Drift::default(), listed: None, origins, tries_left };
+    let mut reader = Reader {
+        source,
+        misfit: None,
+        drift: Drift::default(),
+        listed: None,
+        editable: Vec::new(),
+        origins,
+        tries_left,
+    };
     let typed = T::read(value, &mut reader);
     if reader.tries_left == 0 {
         return Err(Misfit::new("has too many unions inside one another to be read"));
@@ -71,14 +78,6 @@ pub(super) struct Drift {
     pub members: usize,
 }
 
-/// The fields of a struct that an object was read into.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Listed {
-    pub names: &'static [&'static str],
-    /// How many of them the object has.
-    pub count: usize,
-}
-
 /// The state of one conversion from JSON.
 #[derive(Debug)]
 pub struct Reader {
@@ -87,8 +86,10 @@ pub struct Reader {
     pub(super) misfit: Option<Misfit>,
     /// The drift of what was read so far. A union compares its variants by this and by `listed`.
     pub(super) drift: Drift,
-    /// The fields of the first struct that was read.
-    pub(super) listed: Option<Listed>,
+    /// How many of its object's members the first struct that was read has a field for.
+    pub(super) listed: Option<usize>,
+    /// In an edit, the addresses of the members so far that a struct has a field for, unless they are null.
+    pub(super) editable: Vec<*const Value>,
     origins: OriginNames,
     tries_left: usize,
 }
@@ -135,8 +136,11 @@ impl Reader {
         names: &'static [&'static str],
     ) -> Option<Fields<'f>> {
         let object = self.expect(value.and_then(Value::as_object), "an object", value)?;
-        let count = || names.iter().filter(|name| object.contains_key(**name)).count();
-        self.listed.get_or_insert_with(|| Listed { names, count: count() });
+        self.listed.get_or_insert_with(|| names.iter().filter(|name| object.contains_key(**name)).count());
+        if self.source == Source::Edit {
+            let members = names.iter().filter_map(|name| object.get(*name));
+            self.editable.extend(members.filter(|member| !member.is_null()).map(ptr::from_ref));
+        }
         let origin_names = self.origin_names(value?).unwrap_or_default();
         Some(Fields { reader: self, object, names, origin_names, next: 0, found: 0, nulls: Vec::new() })
     }
@@ -151,7 +155,7 @@ impl Reader {
         for unlisted in keys.filter(|name| !names.contains(&name.as_str())) {
             if self.source != Source::Conversion {
                 let misfit = Misfit::new("is not a field of this type");
-                self.listed.get_or_insert_default();
+                self.listed.get_or_insert(0);
                 return self.refuse(misfit.inside(Step::Member(unlisted.clone())));
             }
             self.drift.members += 1;

@@ -1,12 +1,13 @@
 //! Chooses the variant of a union that a JSON value is.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use oas_mcp_schema::scalar_text;
 use serde_json::Value;
 
 use super::misfit::{Misfit, Step};
-use super::read::{Drift, Listed, Reader, Source};
+use super::read::{Drift, Reader, Source};
 
 /// The property that tells a union's variants apart, and for each variant the text of the values that name it.
 pub type Tag = (&'static str, &'static [&'static [&'static str]]);
@@ -20,31 +21,22 @@ struct Likeness {
     /// Why it does not fit, unless it does.
     misfit: Option<Misfit>,
     drift: Drift,
-    /// What the variant lists of its members, if that has a struct.
-    listed: Option<Listed>,
+    /// How many of its members the variant lists, if that has a struct.
+    listed: Option<usize>,
+    /// See [`Reader::editable`].
+    editable: Vec<*const Value>,
 }
 
 impl Likeness {
-    fn count(&self) -> Option<usize> {
-        self.listed.map(|listed| listed.count)
-    }
-
-    /// Whether this variant has a field for one of the value's members, and `other` has none.
-    fn has_field_beyond(&self, other: &Self, value: &Value) -> bool {
-        let [own, others] = [self, other].map(|likeness| likeness.listed.unwrap_or_default().names);
-        own.iter()
-            .any(|name| value.get(name).is_some_and(|member| !member.is_null()) && !others.contains(name))
-    }
-
     /// Less is better. A value outside a field's choices tells variants apart better than an unknown member does.
     fn rank(&self) -> impl Ord + use<> {
-        (self.drift.choices, Reverse(self.count()), self.drift.members)
+        (self.drift.choices, Reverse(self.listed), self.drift.members)
     }
 
     /// More is nearer, and 0 means that the variant is for another sort of value.
     fn nearness(&self) -> usize {
         let fails_inside = self.misfit.as_ref().is_some_and(|misfit| !misfit.path.is_empty());
-        self.count().unwrap_or(fails_inside.into())
+        self.listed.unwrap_or(fails_inside.into())
     }
 
     fn into_misfit(self) -> Misfit {
@@ -112,12 +104,13 @@ impl Reader {
             Ok(typed) => return Some(typed),
             Err(nearest) => nearest,
         };
-        let is_near = nearest.nearness() > 0;
+        let is_near = nearest.nearness() > 0 || !nearest.editable.is_empty();
         if let Some(variant) = undocumented.filter(|_| !(is_strict && is_near)) {
             self.drift.members += 1;
             return Some(variant(json.clone()));
         }
         self.listed = self.listed.or(nearest.listed);
+        self.editable.extend(&nearest.editable);
         self.refuse(if is_near {
             nearest.into_misfit()
         } else {
@@ -127,7 +120,7 @@ impl Reader {
 
     /// Returns the variant that describes the most of the value, or else how the nearest one compares. With
     /// `is_strict`, no variant is taken if another lists more of the value's members. For an edit, it is enough that
-    /// another lists one that it does not, since the hook may be there to hide that field.
+    /// another has a field for one member that it lacks, at any depth, since the hook may be there to hide that field.
     fn best_fit<T>(
         &mut self,
         value: &Value,
@@ -139,12 +132,14 @@ impl Reader {
         let mut rivals = Vec::new();
         for variant in variants {
             let (typed, likeness) = self.attempt(value, *variant);
-            let is_exact = typed.is_some() && likeness.drift == Drift::default();
+            // A free-form object fits exactly, but would keep a later variant's fields from an edit.
+            let is_opaque = self.source == Source::Edit && likeness.listed.is_none() && value.is_object();
+            let is_exact = typed.is_some() && likeness.drift == Drift::default() && !is_opaque;
+            if !likeness.editable.is_empty() {
+                rivals.push(likeness.clone());
+            }
             if nearest.as_ref().is_none_or(|nearest| likeness.nearness() > nearest.nearness()) {
                 nearest = Some(likeness.clone());
-            }
-            if self.source == Source::Edit {
-                rivals.push(likeness.clone());
             }
             if let Some(typed) = typed
                 && best.as_ref().is_none_or(|(_, best)| likeness.rank() < best.rank())
@@ -156,13 +151,20 @@ impl Reader {
             }
         }
         let nearest = nearest.unwrap_or_default();
-        let Some((typed, likeness)) = best else { return Err(nearest) };
-        if is_strict && nearest.count().unwrap_or(0) > likeness.count().unwrap_or(0) {
+        let Some((typed, likeness)) = best else {
+            let is_far = nearest.nearness() == 0;
+            return Err(rivals.into_iter().find(|_| is_far).unwrap_or(nearest));
+        };
+        if is_strict && nearest.listed.unwrap_or(0) > likeness.listed.unwrap_or(0) {
             return Err(nearest);
         }
-        if let Some(rival) = rivals.into_iter().find(|rival| rival.has_field_beyond(&likeness, value)) {
+        let editable: HashSet<_> = likeness.editable.iter().collect();
+        let has_other_field =
+            |rival: &Likeness| rival.editable.iter().any(|member| !editable.contains(member));
+        if let Some(rival) = rivals.into_iter().find(has_other_field) {
             return Err(rival);
         }
+        self.editable.extend(&likeness.editable);
         self.drift.choices += likeness.drift.choices;
         self.drift.members += likeness.drift.members;
         self.listed = self.listed.or(likeness.listed);
@@ -172,9 +174,15 @@ impl Reader {
     /// Reads one variant, and leaves the reader's counts as they were.
     fn attempt<T>(&mut self, value: &Value, variant: Variant<T>) -> (Option<T>, Likeness) {
         let (drift, listed) = (std::mem::take(&mut self.drift), self.listed.take());
+        let start = self.editable.len();
         let typed = self.spend_try().and_then(|()| variant(Some(value), self));
         let misfit = self.misfit.take().filter(|_| typed.is_none());
-        let likeness = Likeness { misfit, drift: self.drift, listed: self.listed };
+        let likeness = Likeness {
+            misfit,
+            drift: self.drift,
+            listed: self.listed,
+            editable: self.editable.split_off(start),
+        };
         (self.drift, self.listed) = (drift, listed);
         (typed, likeness)
     }
