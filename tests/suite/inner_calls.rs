@@ -187,3 +187,17 @@ async fn only_a_write_that_panics_may_have_taken_effect() {
     assert_holds(&answer(panicking(), "getMe", json!({})).await, &["panicked. This tool only reads"]);
     assert_holds(&answer(panicking(), "addNote", json!({})).await, &["may have taken effect"]);
 }
+
+#[tokio::test]
+async fn a_hook_with_many_calls_meets_the_limit_on_nesting_before_the_stack_ends() {
+    let builder = server().before_any(|call| async move {
+        let client = Client::current()?;
+        // Each call has its own room in the stack frame of a debug build, although only the first is reached.
+        macro_rules! call_each {
+            ($($tool:literal)*) => { $(client.call_json($tool, Object::new()).await?;)* };
+        }
+        call_each!("getMe" "a" "b" "c" "d" "e" "f" "g" "h" "i" "j" "k" "l" "m" "n" "o");
+        Ok(call)
+    });
+    assert_holds(&answer(builder, "getMe", json!({})).await, &["nested over 8 calls"]);
+}

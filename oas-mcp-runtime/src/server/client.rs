@@ -110,7 +110,10 @@ impl Client {
     /// Whatever a model would get as a tool error.
     pub async fn call<A: Arguments>(&self, arguments: A) -> Result<Reply<A::Reply>, Failure> {
         let written = self.write(&arguments)?;
-        self.call_for(Reader::Code, A::TOOL, written.members, &written.undocumented).await.map(Reply::retyped)
+        // Unboxed, each call in a hook's code would take so much of its stack frame that nested calls could overflow.
+        let reply =
+            Box::pin(self.call_for(Reader::Code, A::TOOL, written.members, &written.undocumented)).await;
+        reply.map(Reply::retyped)
     }
 
     /// Returns the items of all the pages of a list, as [`Server::items`](crate::Server::items) does.
@@ -163,7 +166,7 @@ impl Client {
     /// # Errors
     /// Whatever a model would get as a tool error, or [`FailureKind::UnknownTool`](crate::FailureKind::UnknownTool).
     pub async fn call_json(&self, tool: &str, arguments: Object) -> Result<Reply, Failure> {
-        self.call_for(Reader::Code, tool, arguments, &[]).await
+        Box::pin(self.call_for(Reader::Code, tool, arguments, &[])).await
     }
 
     pub(super) async fn call_for(
