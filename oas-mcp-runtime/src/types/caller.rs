@@ -160,7 +160,7 @@ impl Caller {
     }
 
     /// Whether the call came over stdio or from the app itself, and not over HTTP.
-    pub(crate) fn is_local(&self) -> bool {
+    pub fn is_local(&self) -> bool {
         self.request.is_none()
     }
 
