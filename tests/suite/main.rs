@@ -6,6 +6,7 @@ mod body_forms;
 mod callers;
 mod checker;
 mod composite;
+mod confirmations;
 mod contradictions;
 mod credential_arguments;
 mod credentials;

@@ -1,15 +1,8 @@
-//! What is off until it is asked for: raw requests, per-call credentials, uploads and confirmations.
+//! What is off until it is asked for: raw requests, per-call credentials and uploads.
 
 use oas_mcp_runtime::{Credentials, ServerBuilder};
 use oas_mcp_tests::*;
-use rmcp::model::{
-    ClientCapabilities, ClientConfig, ElicitRequestParams, ElicitResult, ElicitationAction, ProtocolVersion,
-};
-use rmcp::service::RequestContext;
-use rmcp::{ClientHandler, ErrorData, RoleClient, ServiceExt};
-use serde_json::{Value, json};
-
-use crate::http::{mounted, post_modern};
+use serde_json::json;
 
 const API: &str = "
 security: [{key: []}]
@@ -137,73 +130,4 @@ async fn uploads_come_only_from_their_folder() {
         .unwrap();
     assert_eq!(api.seen()[0].text(), "public");
     assert_holds(api.last().text(), &["filename=\"a.txt\"", "public", r#"{"path":"sub/a.txt"}"#]);
-}
-
-struct User(ElicitationAction);
-
-impl ClientHandler for User {
-    fn get_info(&self) -> ClientConfig {
-        let mut info = ClientConfig::default();
-        (info.capabilities, info.protocol_version) =
-            (ClientCapabilities::builder().enable_elicitation().build(), ProtocolVersion::V_2025_11_25);
-        info
-    }
-
-    async fn create_elicitation(
-        &self,
-        question: ElicitRequestParams,
-        _: RequestContext<RoleClient>,
-    ) -> Result<ElicitResult, ErrorData> {
-        assert_holds(json!(question)["message"].as_str().unwrap(), &["DELETE /files/{name}", "name: \"a\""]);
-        Ok(ElicitResult::new(self.0.clone()))
-    }
-}
-
-#[tokio::test]
-async fn an_older_client_is_asked_or_refused() {
-    let api = Upstream::ok().await;
-    let server = at(&api, &[]).confirm(true).build().unwrap();
-    let delete = || request("delete", json!({"name": "a"}));
-    assert_holds(
-        &text_of(&connect(server.clone()).await.call_tool(delete()).await.unwrap()),
-        &["cannot be asked"],
-    );
-    for (action, wanted) in
-        [(ElicitationAction::Decline, "did not give it"), (ElicitationAction::Accept, "ok")]
-    {
-        let ((near, far), server) = (tokio::io::duplex(1 << 16), server.clone());
-        tokio::spawn(async move { server.serve(far).await.unwrap().waiting().await });
-        assert_holds(
-            &text_of(&User(action).serve(near).await.unwrap().call_tool(delete()).await.unwrap()),
-            &[wanted],
-        );
-    }
-    assert_eq!(api.seen().len(), 1);
-}
-
-#[tokio::test]
-async fn a_confirmation_is_for_one_call_once_on_any_replica_with_the_key() {
-    let api = Upstream::ok().await;
-    let replica = |key: &str| mounted(at(&api, &[]).confirm(true).confirm_key(key.repeat(32)).max_tools(0));
-    let (first, second, stranger) = (replica("k").await, replica("k").await, replica("x").await);
-    let delete = |name: &str| json!({"name": "call_destructive_tool", "arguments": {"name": "delete", "arguments": {"name": name}}});
-    let asked = post_modern(&first, delete("a")).await;
-    assert_eq!(asked["resultType"], "input_required");
-    let answered = |name: &str, state: &Value| {
-        let mut call = delete(name);
-        (call["requestState"], call["inputResponses"]) =
-            (state.clone(), json!({"confirm": {"action": "accept"}}));
-        call
-    };
-    let state = &asked["requestState"];
-    for (url, call, wanted) in [
-        (&second, answered("b", state), "for another call"),
-        (&second, answered("a", &json!("forged")), "for another call"),
-        (&stranger, answered("a", state), "for another call"),
-        (&second, answered("a", state), "ok"),
-        (&second, answered("a", state), "used before"),
-    ] {
-        assert_holds(post_modern(url, call).await["content"][0]["text"].as_str().unwrap(), &[wanted]);
-    }
-    assert_eq!(api.targets(), ["/v1/files/a"]);
 }

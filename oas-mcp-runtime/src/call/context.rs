@@ -54,8 +54,8 @@ impl RiskCeiling {
 }
 
 pub(crate) trait Approver: Sync {
-    /// Asks the user about a call, or looks at the answer that came with it. It fails if the user cannot be asked.
-    fn approve<'a>(&'a self, request: ApprovalRequest<'a>) -> BoxFuture<'a, Result<Approval, Failure>>;
+    /// Asks the user about a call, or looks at the answer that came with it. It succeeds only if they have said yes.
+    fn approve<'a>(&'a self, request: ApprovalRequest<'a>) -> BoxFuture<'a, Result<(), Interruption>>;
 }
 
 /// A call that has passed its checks.
@@ -65,13 +65,6 @@ pub(crate) struct ApprovalRequest<'r> {
     pub arguments: &'r Object,
     pub credentials: &'r ArgumentCredentials,
     pub caller: &'r Caller,
-}
-
-#[cfg_attr(not(feature = "confirm"), expect(dead_code))]
-pub(crate) enum Approval {
-    Given,
-    Declined,
-    Pending(PendingApproval),
 }
 
 /// A question that the client must put to its user before it makes the call again.

@@ -13,7 +13,7 @@ use super::advice::{about_slashes, advice, note_on_result};
 use super::api::ApiTool;
 use super::arguments::check_arguments;
 use super::audit::Stopwatch;
-use super::context::{Approval, ApprovalRequest, CallContext, Interruption};
+use super::context::{ApprovalRequest, CallContext, Interruption};
 use super::data_loss;
 use super::hooks::Call;
 use super::paging::{Outlook, Waypoint};
@@ -190,14 +190,7 @@ impl Execution<'_> {
         // The time that the user took to answer does not count against the call.
         self.context.deadline = self.context.deadline.restarted();
         stopwatch.restart();
-        match approval? {
-            Approval::Given => Ok(()),
-            Approval::Declined => Err(Interruption::Failed(Failure::not_sent(
-                FailureKind::Refused,
-                "this tool needs the user's confirmation, and the user did not give it; do not call again unless they ask",
-            ))),
-            Approval::Pending(pending) => Err(Interruption::AwaitingApproval(pending)),
-        }
+        approval
     }
 
     /// The first check has said all that a caller should hear.

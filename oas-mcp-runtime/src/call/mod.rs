@@ -20,7 +20,7 @@ pub(crate) use access::{AccessRules, ToolSummary, pattern_hint};
 pub(crate) use api::{Api, ApiTool};
 pub(crate) use audit::{Stopwatch, audit_refusal};
 #[cfg(feature = "confirm")]
-pub(crate) use context::{Approval, ApprovalRequest, Approver, PendingApproval};
+pub(crate) use context::{ApprovalRequest, Approver, PendingApproval};
 pub(crate) use context::{CallContext, Interruption, RiskCeiling};
 #[cfg(feature = "scripts")]
 pub(crate) use data_loss::may_change_many;

@@ -130,6 +130,15 @@ impl Handler {
         match self.registry().find(&request.name) {
             Some(Registered::Handwritten(tool)) => {
                 let (scope, caller) = (Scope::outermost(&self), self.caller_in(&context));
+                #[cfg(feature = "confirm")]
+                if let Some(confirmer) =
+                    self.0.confirmer.as_ref().filter(|_| tool.risk() == Risk::Destructive)
+                {
+                    return Box::pin(confirm::answer_if_confirmed(
+                        confirmer, &scope, tool, &caller, request, context,
+                    ))
+                    .await;
+                }
                 Box::pin(handwritten::answer_model(&scope, tool, &caller, request, context)).await
             }
             Some(Registered::Search(tool)) => Box::pin(self.call_search_tool(tool, request, context)).await,

@@ -7,7 +7,7 @@ use super::protocol::Wants;
 use super::tool_name::tool_name;
 use crate::call::{Ahead, ApiTool, CallContext, NEXT, Pages, ReadOn, RiskCeiling, audit_refusal};
 #[cfg(feature = "confirm")]
-use crate::call::{Approval, ApprovalRequest, Approver};
+use crate::call::{ApprovalRequest, Approver, Interruption};
 use crate::present::{Reader, answer, complaint_about_pick, page_items};
 use crate::registry::Registry;
 use crate::types::{Caller, Content, Deadline, Failure, FailureKind, Object, Reply, json};
@@ -139,11 +139,11 @@ struct CannotAsk;
 
 #[cfg(feature = "confirm")]
 impl Approver for CannotAsk {
-    fn approve<'a>(&'a self, request: ApprovalRequest<'a>) -> BoxFuture<'a, Result<Approval, Failure>> {
+    fn approve<'a>(&'a self, request: ApprovalRequest<'a>) -> BoxFuture<'a, Result<(), Interruption>> {
         let reason = format!(
             "`{}` needs the user's confirmation, which cannot be asked for inside a script; call it directly",
             request.tool.definition.name
         );
-        Box::pin(async { Err(Failure::not_sent(FailureKind::Refused, reason)) })
+        Box::pin(async { Err(Failure::not_sent(FailureKind::Refused, reason).into()) })
     }
 }

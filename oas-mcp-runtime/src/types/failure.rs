@@ -97,6 +97,14 @@ impl Failure {
         Self::of(kind, format!("Nothing was sent, because {reason}."))
     }
 
+    #[cfg(feature = "confirm")]
+    pub(crate) fn unconfirmed(reason: &str) -> Self {
+        Self::not_sent(
+            FailureKind::Refused,
+            format_args!("this tool needs the user's confirmation, and {reason}"),
+        )
+    }
+
     pub(crate) fn forbidden(tool: &str, caller: &Caller) -> Self {
         let reason = match caller.subject() {
             Some(_) => format!("the caller's scopes and roles do not cover `{tool}`"),
