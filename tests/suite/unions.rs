@@ -2,8 +2,8 @@
 #![deny(warnings, missing_docs, clippy::pedantic)]
 
 use api::types::{
-    Account, AccountCheck, AccountPay, AccountShape, AccountSpare, ChangeChannelBody, Channel, Direct,
-    Failed, Group, PostAccountBody,
+    Account, AccountCheck, AccountNotes, AccountPay, AccountShape, AccountSpare, AccountSpares,
+    ChangeChannelBody, Channel, Direct, Failed, Group, PostAccountBody,
 };
 use oas_mcp_runtime::Convert;
 use oas_mcp_tests::*;
@@ -75,6 +75,13 @@ async fn a_value_that_nearly_fits_a_variant_does_not_get_past_a_hook() {
             Err("`cards[0].year` should be"),
         ),
         ("getAccount", json!({"spare": {"number": "secret"}}), Ok(r#"{"spare":{"number":""}}"#)),
+        ("getAccount", json!({"spares": [{"number": "secret"}]}), Ok(r#"{"spares":[{"number":""}]}"#)),
+        (
+            "getAccount",
+            json!({"wrapped": {"data": {"number": "secret"}}}),
+            Err("`wrapped` is not clearly one of"),
+        ),
+        ("getAccount", json!({"notes": {"password": "secret"}}), Ok(r#"{"notes":{}}"#)),
         ("getAccount", json!({"owner": {"number": "secret", "year": "x"}}), Err("`owner.year` should be")),
     ] {
         let upstream = Upstream::always(Answer::json(reply)).await;
@@ -90,6 +97,12 @@ async fn a_value_that_nearly_fits_a_variant_does_not_get_past_a_hook() {
                 reply.edit(|account| {
                     if let Some(AccountPay::Card(card)) = &mut account.pay {
                         card.number.clear();
+                    }
+                    if let Some(AccountSpares::Cards(cards)) = &mut account.spares {
+                        cards[0].number.clear();
+                    }
+                    if let Some(AccountNotes::Texts(texts)) = &mut account.notes {
+                        texts.clear();
                     }
                     if let Some(AccountSpare::Card(card)) = &mut account.spare {
                         card.number.clear();

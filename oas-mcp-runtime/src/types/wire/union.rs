@@ -33,6 +33,16 @@ impl Likeness {
         (self.drift.choices, Reverse(self.listed), self.drift.members)
     }
 
+    /// Whether this variant, which fits, should be taken in place of an earlier one that fits too.
+    fn beats(&self, earlier: &Self) -> bool {
+        if earlier.drift == Drift::default() {
+            // Free-form data fits exactly, but would keep this variant's fields from an edit.
+            earlier.editable.is_empty() && !self.editable.is_empty()
+        } else {
+            self.rank() < earlier.rank()
+        }
+    }
+
     /// More is nearer, and 0 means that the variant is for another sort of value.
     fn nearness(&self) -> usize {
         let fails_inside = self.misfit.as_ref().is_some_and(|misfit| !misfit.path.is_empty());
@@ -120,7 +130,8 @@ impl Reader {
 
     /// Returns the variant that describes the most of the value, or else how the nearest one compares. With
     /// `is_strict`, no variant is taken if another lists more of the value's members. For an edit, it is enough that
-    /// another has a field for one member that it lacks, at any depth, since the hook may be there to hide that field.
+    /// another has a field for one member that it lacks, since the hook may be there to hide that field. That holds
+    /// for nested members too, as far as the other variant could be read.
     fn best_fit<T>(
         &mut self,
         value: &Value,
@@ -132,9 +143,7 @@ impl Reader {
         let mut rivals = Vec::new();
         for variant in variants {
             let (typed, likeness) = self.attempt(value, *variant);
-            // A free-form object fits exactly, but would keep a later variant's fields from an edit.
-            let is_opaque = self.source == Source::Edit && likeness.listed.is_none() && value.is_object();
-            let is_exact = typed.is_some() && likeness.drift == Drift::default() && !is_opaque;
+            let is_exact = typed.is_some() && likeness.drift == Drift::default();
             if !likeness.editable.is_empty() {
                 rivals.push(likeness.clone());
             }
@@ -142,11 +151,12 @@ impl Reader {
                 nearest = Some(likeness.clone());
             }
             if let Some(typed) = typed
-                && best.as_ref().is_none_or(|(_, best)| likeness.rank() < best.rank())
+                && best.as_ref().is_none_or(|(_, best)| likeness.beats(best))
             {
                 best = Some((typed, likeness));
             }
-            if is_exact {
+            // An edit must hear of every variant that has a field for some part of the value.
+            if is_exact && self.source != Source::Edit {
                 break;
             }
         }
