@@ -41,7 +41,7 @@ mod walk;
 
 pub use example::NoExample;
 pub use kind::{Kind, one_or_many, scalar_text};
-pub use number::{exact_integer, expose_rounding, string_length};
+pub use number::{exact_integer, expose_rounding, significant_digits, string_length};
 pub use outline::{outline, outline_sentence};
 pub use rules::SharedSchemas;
 pub use unlisted::Unlisted;

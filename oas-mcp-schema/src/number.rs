@@ -12,7 +12,7 @@ pub fn exact_integer(number: f64) -> Option<i64> {
 }
 
 /// Returns the significant digits of a number's text, so `-1.50e3` gives `15`.
-pub(crate) fn significant_digits(text: &str) -> String {
+pub fn significant_digits(text: &str) -> String {
     let mantissa = text.split(['e', 'E']).next().unwrap_or(text);
     let digits: String = mantissa.chars().filter(char::is_ascii_digit).collect();
     digits.trim_matches('0').to_owned()

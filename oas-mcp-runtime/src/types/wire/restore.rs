@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use oas_mcp_schema::exact_integer;
+use oas_mcp_schema::{exact_integer, significant_digits};
 use serde_json::Value;
 
 use crate::types::Object;
@@ -49,6 +49,17 @@ pub(crate) fn restore_digits(before: &str, after: &str) -> Option<String> {
         double_bits(token)
             .or_else(|| token.parse().ok().map(f64::to_bits).filter(|bits| whole.contains(bits)))
     };
+    // If such an integer has become more frequent, the hook has written one, and it cannot be told from the others.
+    if !whole.is_empty() {
+        let mut left = HashMap::<u64, usize>::new();
+        for bits in tokens(before).filter_map(bits_of) {
+            *left.entry(bits).or_default() += 1;
+        }
+        for bits in tokens(after).filter_map(bits_of).filter(|bits| whole.contains(bits)) {
+            let count = left.get_mut(&bits)?;
+            *count = count.checked_sub(1)?;
+        }
+    }
     let may_be_rounded = |token: &&str| token.len() > MAX_EXACT_LENGTH || rounds_to_integer(token);
     let mut spellings: HashMap<u64, Option<&str>> = HashMap::new();
     for token in tokens(before).filter(may_be_rounded) {
@@ -74,12 +85,10 @@ pub(crate) fn restore_digits(before: &str, after: &str) -> Option<String> {
 
 /// Whether a token is parsed as a whole double that differs from it, as `0.99999999999999999999` and `1e-400` are.
 fn rounds_to_integer(token: &str) -> bool {
-    let digits = |text: &str| {
-        let mantissa = text.split(['e', 'E']).next().unwrap_or(text);
-        mantissa.replace(['-', '.'], "").trim_matches('0').to_owned()
-    };
     let double = double_bits(token).map(f64::from_bits);
-    double.and_then(exact_integer).is_some_and(|integer| digits(&integer.to_string()) != digits(token))
+    double
+        .and_then(exact_integer)
+        .is_some_and(|integer| significant_digits(&integer.to_string()) != significant_digits(token))
 }
 
 /// Returns the double that a token is parsed as, unless it is no number or an integer of 64 bits.
@@ -108,6 +117,7 @@ mod tests {
             Some("[1.000000000000000001,1e-400,2,2,300]")
         );
         assert_eq!(restore_digits("[1,0.99999999999999999999]", "[1,1]"), None);
+        assert_eq!(restore_digits("[1.000000000000000001,5]", "[1,1]"), None);
     }
 
     #[test]
