@@ -30,7 +30,8 @@ impl Limits {
         }
     }
 
-    /// Waits for the rate limit and then for a place, so that a call which the rate holds back takes no place.
+    /// Waits until there is both a place and room under the rate limit. A request is counted only once it has its
+    /// place, since it is sent then, and a call which the rate holds back gives its place up.
     ///
     /// A write is refused once half of its time has gone. It would otherwise be sent with too little left to learn
     /// its outcome.
@@ -41,58 +42,37 @@ impl Limits {
         deadline: Deadline,
     ) -> Result<SemaphorePermit<'_>, Failure> {
         let latest_start = if risk == Risk::Read { deadline } else { deadline.halfway() };
-        let counted_at = self.wait_for_rate(caller, deadline).await?;
-        if let Ok(Ok(place)) = latest_start.limit(self.in_flight.acquire()).await {
-            return Ok(place);
-        }
-        if let Some(time) = counted_at {
-            self.uncount(self.counted_as(caller), time);
-        }
-        Err(Failure::not_sent(
-            FailureKind::Refused,
-            "too many calls are in flight. Try again when some have ended",
-        ))
-    }
-
-    /// Waits for the rate limit, unless that would take more than half of the time that the call has left.
-    /// Returns the time at which the request was counted, if there is a limit.
-    pub async fn wait_for_rate(
-        &self,
-        caller: &Caller,
-        deadline: Deadline,
-    ) -> Result<Option<Instant>, Failure> {
-        let Some(rate) = self.rate else { return Ok(None) };
-        let latest_start = Instant::now() + deadline.remaining() / 2;
+        let end_of_rate_wait = end_of_rate_wait(deadline);
         loop {
-            let now = Instant::now();
-            let Err(wait) = self.try_count(rate, self.counted_as(caller), now) else { return Ok(Some(now)) };
-            if now + wait > latest_start {
-                let seconds = wait.as_secs() + 1;
+            let Ok(Ok(place)) = latest_start.limit(self.in_flight.acquire()).await else {
                 return Err(Failure::not_sent(
                     FailureKind::Refused,
-                    format_args!("this server's rate limit is reached. Try again in {seconds} s"),
+                    "too many calls are in flight. Try again when some have ended",
                 ));
-            }
-            sleep(wait).await;
+            };
+            let Err(wait) = self.try_count(caller) else { return Ok(place) };
+            drop(place);
+            wait_unless_after(wait, end_of_rate_wait).await?;
         }
     }
 
-    fn counted_as<'c>(&self, caller: &'c Caller) -> &'c str {
-        caller.subject().filter(|_| self.is_per_caller).unwrap_or_default()
+    /// Waits for the rate limit, for a further request of a call that has its place.
+    pub async fn wait_for_rate(&self, caller: &Caller, deadline: Deadline) -> Result<(), Failure> {
+        let end_of_rate_wait = end_of_rate_wait(deadline);
+        while let Err(wait) = self.try_count(caller) {
+            wait_unless_after(wait, end_of_rate_wait).await?;
+        }
+        Ok(())
     }
 
-    /// Takes back the count of a request that was not sent after all.
-    fn uncount(&self, caller: &str, time: Instant) {
-        let mut by_caller = self.sent.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(sent) = by_caller.get_mut(caller)
-            && let Some(at) = sent.iter().position(|counted| *counted == time)
-        {
-            sent.remove(at);
-        }
+    fn try_count(&self, caller: &Caller) -> Result<(), Duration> {
+        let Some(rate) = self.rate else { return Ok(()) };
+        let counted_as = caller.subject().filter(|_| self.is_per_caller).unwrap_or_default();
+        self.try_count_at(rate, counted_as, Instant::now())
     }
 
     /// Counts a request if there is room for it, and otherwise returns how long it must wait.
-    fn try_count(&self, rate: Rate, caller: &str, now: Instant) -> Result<(), Duration> {
+    fn try_count_at(&self, rate: Rate, caller: &str, now: Instant) -> Result<(), Duration> {
         let mut by_caller = self.sent.lock().unwrap_or_else(PoisonError::into_inner);
         // Callers who have gone quiet are dropped before the map would grow.
         if by_caller.len() == by_caller.capacity() {
@@ -109,16 +89,52 @@ impl Limits {
     }
 }
 
+/// The rate limit may take half of the time that a call has left.
+fn end_of_rate_wait(deadline: Deadline) -> Instant {
+    Instant::now() + deadline.remaining() / 2
+}
+
+async fn wait_unless_after(wait: Duration, end: Instant) -> Result<(), Failure> {
+    if Instant::now() + wait > end {
+        let seconds = wait.as_secs() + 1;
+        return Err(Failure::not_sent(
+            FailureKind::Refused,
+            format_args!("this server's rate limit is reached. Try again in {seconds} s"),
+        ));
+    }
+    sleep(wait).await;
+    Ok(())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn calls_that_waited_for_a_place_do_not_leave_in_a_burst() {
+        let rate_limit = Some(Rate { requests: 2, period: Duration::from_secs(1) });
+        let limits = Limits::new(&ApiOptions { rate_limit, max_in_flight: 1, ..ApiOptions::default() });
+        let start = Instant::now();
+        let second_of_sending = async |seconds_in_flight| {
+            let deadline = Deadline::after(Duration::from_secs(30));
+            let _place = limits.admit(&Caller::default(), Risk::Read, deadline).await.unwrap();
+            let second = start.elapsed().as_secs();
+            sleep(Duration::from_secs(seconds_in_flight)).await;
+            second
+        };
+        let mut seconds = futures_util::future::join_all([5, 0, 0, 0, 0, 0].map(second_of_sending)).await;
+        seconds.sort_unstable();
+        assert_eq!(seconds, [0, 5, 5, 6, 6, 7]);
+    }
 
     #[test]
     fn no_period_holds_more_than_the_limit() {
         let (limits, start) = (Limits::new(&ApiOptions::default()), Instant::now());
         let rate = Rate { requests: 2, period: Duration::from_secs(60) };
         let count = |caller, second| {
-            limits.try_count(rate, caller, start + Duration::from_secs(second)).map_err(|wait| wait.as_secs())
+            limits
+                .try_count_at(rate, caller, start + Duration::from_secs(second))
+                .map_err(|wait| wait.as_secs())
         };
         let outcomes =
             [count("a", 0), count("a", 50), count("a", 55), count("b", 55), count("a", 60), count("a", 61)];
