@@ -104,6 +104,21 @@ async fn only_a_good_token_gets_in_and_hooks_see_its_claims() {
 }
 
 #[tokio::test]
+async fn a_merged_server_demands_the_tokens_that_its_second_api_did() {
+    let (issuer, api) = (Issuer::start().await, Upstream::ok().await);
+    let open =
+        builder(&document("paths: {/x: {get: {operationId: op}}}"), &[("prefix", "open")]).base_url(&api.url);
+    let url = mounted(open.merge(issuer.guarding(&api, ""))).await;
+    for tool in ["open_op", "sold"] {
+        assert_eq!(post(&url, &[], tool, json!({})).await.status(), 401);
+        assert_holds(
+            &text(&url, &issuer.bearer(1, json!({})), tool, json!({})).await,
+            &[r#""isError":false"#],
+        );
+    }
+}
+
+#[tokio::test]
 async fn a_withdrawn_key_does_not_work_once_more_on_a_quiet_server() {
     static SEED: AtomicU8 = AtomicU8::new(1);
     let (issuer, api) = (Issuer::with_key(|| SEED.load(Ordering::Relaxed)).await, Upstream::ok().await);
@@ -115,7 +130,7 @@ async fn a_withdrawn_key_does_not_work_once_more_on_a_quiet_server() {
     tokio::time::pause();
     tokio::time::advance(Duration::from_secs(301)).await;
     tokio::time::resume();
-    assert_eq!(status().await, 401);
+    assert_eq!(futures_util::future::join_all((0..4).map(|_| status())).await, [401; 4]);
 }
 
 #[tokio::test]

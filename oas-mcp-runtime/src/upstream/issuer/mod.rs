@@ -43,6 +43,8 @@ pub(crate) struct Issuer {
     published: RwLock<Option<Arc<Published>>>,
     /// When the last fetch began. The lock is held during a fetch.
     last_fetch: Mutex<Option<Instant>>,
+    /// It is locked while requests should wait for stale keys to be replaced.
+    renewal: Arc<Mutex<()>>,
 }
 
 pub(crate) enum Rejection {
@@ -101,6 +103,7 @@ impl Issuer {
             roles_claim: config.options.oauth_roles_claim.clone(),
             published: RwLock::default(),
             last_fetch: Mutex::default(),
+            renewal: Arc::default(),
         })))
     }
 
@@ -194,21 +197,27 @@ impl Issuer {
     async fn cached(self: &Arc<Self>) -> Option<Arc<Published>> {
         let published =
             self.current().filter(|published| published.fetched_at.elapsed() < KEYS_USABLE_FOR)?;
+        if published.fetched_at.elapsed() <= KEYS_FRESH_FOR {
+            return Some(published);
+        }
         let is_due = || {
             self.last_fetch
                 .try_lock()
                 .is_ok_and(|last| last.is_none_or(|last| last.elapsed() > FETCH_TIMEOUT))
         };
-        if published.fetched_at.elapsed() > KEYS_FRESH_FOR && is_due() {
+        if let Ok(renewal) = Arc::clone(&self.renewal).try_lock_owned()
+            && is_due()
+        {
+            // The fetch goes on if the issuer is slow, and the wait goes on if this request is cancelled.
             let issuer = Arc::clone(self);
-            // The fetch goes on in its own task if the issuer is slow.
-            if let Ok(Ok(Some(fresh))) =
-                timeout(WAIT_FOR_FRESH_KEYS, tokio::spawn(async move { issuer.fetched().await })).await
-            {
-                return Some(fresh);
-            }
+            let fetching = tokio::spawn(async move { issuer.fetched().await });
+            tokio::spawn(async move {
+                _ = timeout(WAIT_FOR_FRESH_KEYS, fetching).await;
+                drop(renewal);
+            });
         }
-        Some(published)
+        drop(self.renewal.lock().await);
+        self.current()
     }
 
     /// Returns the keys from a fetch that began after this call did. The calls that wait share one fetch.
