@@ -5,9 +5,15 @@ use std::process::Stdio;
 use oas_mcp_tests::*;
 use rmcp::ServiceExt;
 use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
+use tokio::process::{Child, ChildStdin, ChildStdout};
 
 use crate::Folder;
+
+fn mcp_post(url: &str, message: &Value) -> reqwest::RequestBuilder {
+    let request = reqwest::Client::new().post(url).header("content-type", "application/json");
+    request.header("accept", "application/json, text/event-stream").body(message.to_string())
+}
 
 #[tokio::test]
 async fn a_client_lists_and_calls_over_stdio() {
@@ -71,11 +77,7 @@ async fn http_answers_probes_and_finishes_its_calls_at_shutdown() {
     assert_eq!(reqwest::get(url.replace("mcp", "healthz")).await.unwrap().status(), 200);
 
     let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "getPet", "arguments": {"id": "a"}}});
-    let request = reqwest::Client::new()
-        .post(url)
-        .header("content-type", "application/json")
-        .header("accept", "application/json, text/event-stream");
-    let reply = tokio::spawn(request.body(call.to_string()).send());
+    let reply = tokio::spawn(mcp_post(&url, &call).send());
     api.until(|api| api.seen().len() == 1).await;
     // Windows has no signal that one process can send to another alone.
     #[cfg(unix)]
@@ -89,6 +91,25 @@ async fn http_answers_probes_and_finishes_its_calls_at_shutdown() {
     assert_holds(&reply.await.unwrap().unwrap().text().await.unwrap(), &["late"]);
     #[cfg(unix)]
     assert!(child.wait().await.unwrap().success());
+}
+
+#[tokio::test]
+async fn a_token_that_a_policy_fills_in_does_not_stand_in_for_a_callers_own() {
+    let (folder, api) = (Folder::new(), Upstream::ok().await);
+    let tool = "[tools.op]\nmethod = 'GET'\npath = '/x'\ninputs.X-Upstream.in = 'header'";
+    let rule = "arguments.X-Upstream.env = 'OWN'";
+    folder.write("own.toml", &format!("version = 1\nbase_url = '{}'\n{rule}\n{tool}", api.url));
+    let line = "serve own.toml --transport http --bind 127.0.0.1:0 --forward-header X-Upstream";
+    let mut command = folder.command(line, &[("OWN", "Bearer the-servers-own")]);
+    let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+    let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
+    let url = log.next_line().await.unwrap().unwrap().rsplit(' ').next().unwrap().to_owned();
+
+    let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "op"}});
+    mcp_post(&url, &call).send().await.unwrap();
+    assert_eq!(api.last().header("x-upstream"), None);
+    mcp_post(&url, &call).header("x-upstream", "Bearer ann").send().await.unwrap();
+    assert_eq!(api.last().header("x-upstream"), Some("Bearer ann"));
 }
 
 #[tokio::test]
@@ -196,39 +217,68 @@ async fn many_requests_at_once_are_all_answered_although_nobody_reads_the_log() 
     assert!(child.wait().await.unwrap().success());
 }
 
+/// Starts a server that confirms, and greets it as an older client that can be asked.
+async fn confirming(folder: &Folder, api: &Upstream) -> (Child, ChildStdin, Lines<BufReader<ChildStdout>>) {
+    let line = format!("serve api.yaml --allow destructive --confirm --log off --base-url {}", api.url);
+    let mut child = folder.command(&line, &[]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut input, mut output) =
+        (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {"elicitation": {}}, "clientInfo": {"name": "t", "version": "1"}});
+    send(&mut input, json!({"jsonrpc": "2.0", "id": "hello", "method": "initialize", "params": hello})).await;
+    send(&mut input, json!({"jsonrpc": "2.0", "method": "notifications/initialized"})).await;
+    output.next_line().await.unwrap();
+    (child, input, output)
+}
+
+async fn send(input: &mut ChildStdin, message: Value) {
+    input.write_all(format!("{message}\n").as_bytes()).await.unwrap();
+}
+
+fn pet_call(id: u32, tool: &str) -> Value {
+    json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": tool, "arguments": {"id": "a"}}})
+}
+
 #[tokio::test]
 async fn confirmations_are_read_although_too_many_calls_wait_for_them() {
     let (folder, api) = (Folder::new(), Upstream::ok().await);
-    let line = format!("serve api.yaml --allow destructive --confirm --log off --base-url {}", api.url);
-    let mut child = folder.command(&line, &[]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {"elicitation": {}}, "clientInfo": {"name": "t", "version": "1"}});
-    let mut messages = vec![
-        json!({"jsonrpc": "2.0", "id": "hello", "method": "initialize", "params": hello}),
-        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
-    ];
-    let params = json!({"name": "deletePet", "arguments": {"id": "a"}});
-    messages.extend(
-        (0..260).map(|id| json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params})),
-    );
-    let mut input = child.stdin.take().unwrap();
-    for message in messages {
-        input.write_all(format!("{message}\n").as_bytes()).await.unwrap();
+    let (_child, mut input, mut output) = confirming(&folder, &api).await;
+    for id in 0..260 {
+        send(&mut input, pet_call(id, "deletePet")).await;
     }
 
-    let (mut output, mut done, mut refused) = (BufReader::new(child.stdout.take().unwrap()).lines(), 0, 0);
+    let (mut done, mut refused) = (0, 0);
     while done + refused < 260 {
         let line = output.next_line().await.unwrap().unwrap();
         let message: Value = serde_json::from_str(&line).unwrap();
         if message["method"] == "elicitation/create" {
             let result = json!({"action": "accept", "content": {}});
-            let answer = json!({"jsonrpc": "2.0", "id": message["id"], "result": result});
-            input.write_all(format!("{answer}\n").as_bytes()).await.unwrap();
+            send(&mut input, json!({"jsonrpc": "2.0", "id": message["id"], "result": result})).await;
         } else if line.contains("waiting for the user") {
             refused += 1;
-        } else if message["id"] != "hello" {
+        } else {
             assert_eq!(message["result"]["isError"], false, "{line}");
             done += 1;
         }
     }
     assert_eq!((done, refused, api.seen().len()), (256, 4, 256));
+}
+
+#[tokio::test]
+async fn reads_wait_for_their_turn_while_a_confirmation_is_open() {
+    let folder = Folder::new();
+    let api = Upstream::always(Answer::status(204).after(std::time::Duration::from_millis(100))).await;
+    let (_child, mut input, mut output) = confirming(&folder, &api).await;
+    send(&mut input, pet_call(0, "deletePet")).await;
+    assert_holds(&output.next_line().await.unwrap().unwrap(), &["elicitation/create"]);
+    let sending = async {
+        for id in 1..=400 {
+            send(&mut input, pet_call(id, "getPet")).await;
+        }
+    };
+    let reading = async {
+        for _ in 0..400 {
+            assert_holds(&output.next_line().await.unwrap().unwrap(), &[r#""isError":false"#]);
+        }
+    };
+    tokio::join!(sending, reading);
 }

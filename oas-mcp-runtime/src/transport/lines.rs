@@ -53,7 +53,7 @@ struct OpenRequest {
     _room: Room,
 }
 
-/// The right to take one message in. An answer or a notification needs no place.
+/// The right to take one message in. An answer or a notification goes without a place if none is free.
 struct Room {
     _place: Option<OwnedSemaphorePermit>,
     _memory: Reservation,
@@ -184,8 +184,8 @@ impl<R: AsyncRead + Unpin> Lines<R> {
         }
     }
 
-    /// Waits until the line can be taken in. It cannot wait while a question is open, because the answer that would
-    /// make room may be behind it in the input.
+    /// Waits until the line can be taken in. It cannot wait if every open call is waiting for the user, because the
+    /// answer that would make room may be behind it in the input.
     async fn find_room(&mut self) -> Result<Room, String> {
         let (places, bytes) = (Arc::clone(&self.places), self.skim.memory());
         let may_skip_queue = places.available_permits() == 0 && self.skim.request_id().is_none();
@@ -199,7 +199,7 @@ impl<R: AsyncRead + Unpin> Lines<R> {
             // The calls that asked them have been cancelled.
             self.questions.clear();
         }
-        if self.questions.is_empty() {
+        if self.questions.is_empty() || self.questions.len() < self.open.len() {
             return Ok(room.await);
         }
         let refusal = || "too many calls are waiting for the user; send this one again later".to_owned();

@@ -7,6 +7,7 @@ use oas_mcp_table::run::{ApiOptions, Header, HeaderValue};
 use oas_mcp_table::{Fill, Table};
 use secrecy::{ExposeSecret, SecretString};
 
+use super::filled::variables_of_header;
 use super::keys::{Keys, header_name, is_secret_header, scheme_index};
 use crate::config::{ApiConfig, ExternalCredential, ServerConfig, is_unexpanded, required_credential};
 use crate::response::Secret;
@@ -65,21 +66,18 @@ impl Configured {
         }
         let forwarded_headers = options.forward_header.iter().map(|name| forwardable(name, server));
         let forwarded_headers: Vec<HeaderName> = forwarded_headers.collect::<Result<_, _>>()?;
-        let configured_value = |name: &HeaderName| {
-            keys.headers
-                .iter()
-                .find(|(other, _)| other == name)
-                .map_or("", |(_, value)| value.expose_secret())
-        };
-        let forwarded_credentials = forwarded_headers
-            .iter()
-            .filter(|name| is_secret_header(name.as_str(), configured_value(name), table))
-            .cloned()
-            .collect();
         check_call_options(options, table)?;
         let argument_secrets =
             table.fill_variables().map(|name| Ok((name, required_credential(name)?.into())));
-        let argument_secrets = argument_secrets.collect::<Result<_, Error>>()?;
+        let argument_secrets: HashMap<_, SecretString> = argument_secrets.collect::<Result<_, Error>>()?;
+        let holds_credential = |name: &&HeaderName| {
+            let configured = keys.headers.iter().filter(|(other, _)| other == *name).map(|(_, value)| value);
+            let filled =
+                variables_of_header(table, name.as_str()).map(|variable| &argument_secrets[variable]);
+            let values = configured.chain(filled).map(ExposeSecret::expose_secret);
+            values.chain([""]).any(|value| is_secret_header(name.as_str(), value, table))
+        };
+        let forwarded_credentials = forwarded_headers.iter().filter(holds_credential).cloned().collect();
         Ok(Self {
             keys,
             plain_headers,

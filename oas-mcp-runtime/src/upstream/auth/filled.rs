@@ -1,6 +1,6 @@
 //! The parameters that a policy fills, where they meet a caller's own headers.
 
-use oas_mcp_table::{Fill, Location, Tool};
+use oas_mcp_table::{Fill, Location, Table, Tool};
 
 use super::keys::{Place, cookie_name};
 
@@ -14,6 +14,14 @@ fn fills(tool: &Tool) -> impl Iterator<Item = (Place<'static>, Fill)> {
 /// Returns the places that the policy fills from variables.
 pub(super) fn secret_places(tool: &Tool) -> impl Iterator<Item = Place<'static>> {
     fills(tool).filter(|(_, fill)| matches!(fill, Fill::Variable(_))).map(|(place, _)| place)
+}
+
+/// Returns the variables from which the policy fills this header, in any tool.
+pub(super) fn variables_of_header(table: &Table, name: &str) -> impl Iterator<Item = &'static str> {
+    table.tools.iter().flat_map(fills).filter_map(move |(place, fill)| match fill {
+        Fill::Variable(variable) if place.is(Place::header(name)) => Some(variable),
+        _ => None,
+    })
 }
 
 /// Returns what is left of a caller's header without the header or the cookies that the policy fills with a constant.

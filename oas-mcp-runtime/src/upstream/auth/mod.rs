@@ -6,7 +6,6 @@ mod choose;
 #[cfg(feature = "login")]
 mod command;
 mod configured;
-
 #[cfg(feature = "oauth")]
 mod exchange;
 mod external;

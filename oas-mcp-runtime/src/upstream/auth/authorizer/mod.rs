@@ -17,7 +17,6 @@ use self::changing::token_endpoint;
 use super::advice::{self, Origin, Setup};
 use super::choose::{Available, Chosen};
 use super::configured::Configured;
-
 #[cfg(feature = "oauth")]
 use super::exchange::TokenExchange;
 use super::filled::{secret_places, without_constants};
