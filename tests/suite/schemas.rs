@@ -43,6 +43,8 @@ async fn schemas_mean_what_their_authors_meant() {
         ("A: {properties: {id: {readOnly: true}}, dependentRequired: {a: [id, b]}}", json!([{"a": 1, "b": 1}]), json!([{"a": 1}])),
         ("A: {properties: {id: {readOnly: true}}, dependentSchemas: {a: {required: [id, b]}}}", json!([{"a": 1, "b": 1}]), json!([{"a": 1}])),
         ("A: {properties: {id: {readOnly: true}}, if: {required: [a]}, then: {allOf: [{required: [id, b]}]}}", json!([{"a": 1, "b": 1}]), json!([{"a": 1}])),
+        ("A: {properties: {a: {}, b: {}}, if: {required: [a]}, then: {properties: {a: {}}, additionalProperties: false}}", json!([{"a": 1}, {"b": 1}]), json!([{"a": 1, "b": 1}])),
+        ("A: {properties: {id: {readOnly: true}}, if: {required: [a]}, then: {$ref: '#/components/schemas/B'}}, B: {required: [id, b]}", json!([{"a": 1, "b": 1}]), json!([{"a": 1}])),
         ("A: {$ref: '#mark'}, B: {$anchor: mark, type: boolean}", json!([true]), json!([1])),
         ("A: {$id: 'urn:a', $defs: {n: {type: integer}}, items: {$ref: '#/$defs/n'}}", json!([[1]]), json!([[true]])),
         ("A: {$ref: 'https://x.example/b'}, B: {$id: 'https://x.example/b', type: boolean}", json!([true]), json!([1])),

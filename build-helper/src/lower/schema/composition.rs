@@ -13,12 +13,14 @@ pub(super) struct Composition<'d> {
     members: Vec<&'d Node>,
     /// If this is a subtype that is listed beside its base, how many of the first members are that base's.
     of_base: usize,
+    /// The schemas around a `then`, an `else` or a dependency. They matter only for which properties are absent.
+    around: Vec<&'d Node>,
 }
 
 impl<'d> Composition<'d> {
     /// Returns `node` without what it inherits from.
     pub fn alone(node: &'d Node) -> Self {
-        Self { members: vec![node], of_base: 0 }
+        Self { members: vec![node], ..Self::default() }
     }
 
     /// Returns `node` and everything that it inherits from.
@@ -29,7 +31,12 @@ impl<'d> Composition<'d> {
     /// Returns the members beside which each subtype of `base` is lowered.
     pub fn beside(base: &'d Node, document: &'d Document<'_>) -> Self {
         let members = Self::of(base, document).members;
-        Self { of_base: members.len(), members }
+        Self { of_base: members.len(), members, around: Vec::new() }
+    }
+
+    /// Returns the start of a composition for something that these members demand under a condition.
+    pub fn for_consequence(&self) -> Self {
+        Self { around: [&self.around[..], &self.members[..]].concat(), ..Self::default() }
     }
 
     pub fn is_beside_base(&self) -> bool {
@@ -46,7 +53,7 @@ impl<'d> Composition<'d> {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.members.is_empty()
+        self.members.is_empty() && self.around.is_empty()
     }
 
     fn contains(&self, node: &Node) -> bool {
@@ -60,7 +67,7 @@ impl<'d> Composition<'d> {
             members.push(node);
             extend_schema_parts(document, &mut members, self.members.len(), Follow::Inheritance, MAX_MEMBERS);
         }
-        Self { members, of_base: self.of_base }
+        Self { members, of_base: self.of_base, around: self.around.clone() }
     }
 
     pub fn has_property(&self, name: &str) -> bool {
@@ -75,7 +82,11 @@ impl<'d> Composition<'d> {
 
     /// Whether any member declares that this property travels only in the other direction.
     pub fn is_absent(&self, property: &str, direction: Direction, document: &'d Document<'_>) -> bool {
-        let declarations = self.members.iter().filter_map(|member| member.get("properties")?.get(property));
+        let declarations = self
+            .members
+            .iter()
+            .chain(&self.around)
+            .filter_map(|member| member.get("properties")?.get(property));
         declarations
             .flat_map(|schema| Self::of(schema, document).members)
             .any(|part| part.is_set(direction.absent_keyword()))
@@ -111,13 +122,14 @@ impl<'d> Composition<'d> {
         direction: Direction,
         document: &'d Document<'_>,
     ) -> bool {
-        if self.members.len() < 2 {
+        if self.members.len() + self.around.len() < 2 {
             return false;
         }
         let own = Self::of(target, document);
         let others = Self {
             members: self.members.iter().copied().filter(|member| !own.contains(member)).collect(),
             of_base: 0,
+            around: self.around.clone(),
         };
         let becomes_absent = |name: &str| {
             others.is_absent(name, direction, document) && !own.is_absent(name, direction, document)

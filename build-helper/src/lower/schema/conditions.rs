@@ -53,7 +53,7 @@ impl<'d> Walk<'_, 'd> {
     /// cannot require a property that is read-only there.
     pub fn consequence(&mut self, node: &'d Node, composition: &Composition<'d>) -> Value {
         if self.is_mended() && !self.is_in_condition() {
-            self.member(node, composition)
+            self.member(node, &composition.for_consequence())
         } else {
             self.child(node)
         }
