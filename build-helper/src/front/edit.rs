@@ -23,6 +23,11 @@ pub(super) fn entry<'p>(policy: &'p mut DocumentMut, key: &str) -> Option<&'p mu
     policy.get_mut(holder)?.as_table_like_mut()?.get_mut(key)?.as_table_like_mut()
 }
 
+/// Returns the table that declares the tool of this name.
+pub(super) fn declared_tool<'p>(policy: &'p mut DocumentMut, name: &str) -> Option<&'p mut dyn TableLike> {
+    policy.get_mut("tools")?.as_table_like_mut()?.get_mut(name)?.as_table_like_mut()
+}
+
 /// Replaces a value, and leaves the comments above and beside it.
 pub(super) fn set(table: &mut dyn TableLike, key: &str, value: impl Into<Value>) {
     let mut value = value.into();

@@ -144,8 +144,12 @@ pub fn relocated(source: &Source, options: &Options, relative: RelativePath<'_>)
 fn disable_entries_above_allow(selection: &Selection<'_>, text: &mut DocumentMut) {
     let above =
         selection.candidates.iter().filter(|candidate| candidate.left_out.and_then(Reason::needs).is_some());
-    for entry in above.filter_map(|candidate| candidate.entry) {
-        if let Some(table) = edit::entry(text, &entry.key) {
+    for candidate in above {
+        let table = match candidate.operation.declaration {
+            Some(declaration) => edit::declared_tool(text, &declaration.key),
+            None => candidate.entry.and_then(|entry| edit::entry(text, &entry.key)),
+        };
+        if let Some(table) = table {
             edit::set(table, "enabled", false);
         }
     }

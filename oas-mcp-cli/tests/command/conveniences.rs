@@ -118,7 +118,13 @@ async fn a_generated_package_holds_every_file_and_overwrites_none() {
     folder.run("init dotted.yaml --prefix p --reads a.find --out dotted.toml", &[]).await;
     folder
         .write("own.toml", &format!("version = 1\ndocument = 'dotted.yaml'\nreads = ['a.find']\n{entries}"));
-    for policy in ["dotted", "own"] {
+    let tools =
+        "tools = { find = { method = 'GET', path = '/a' }, report = { method = 'POST', path = '/a' } }";
+    folder.write(
+        "declared.toml",
+        &format!("version = 1\nbase_url = 'http://127.0.0.1:1'\nallow = 'write'\n{tools}"),
+    );
+    for policy in ["dotted", "own", "declared"] {
         let run = folder.run(&format!("generate {policy}.toml --allow read --out {policy}"), &[]).await;
         assert_holds(&run.out, &["1 tool."]);
     }

@@ -321,6 +321,7 @@ async fn a_renamed_operation_stays_excluded_whatever_its_prefix_or_punctuation()
         ("prefix = 'shop'", "admin*", "adminUsers"),
         ("", "admin.*", "admin.users"),
         ("", r"re:^admin\.", "admin.users"),
+        ("", r"re:^admin\.(keep|list_)", "admin.list_all"),
     ] {
         let paths = |id: &str| {
             format!("/a: {{get: {{operationId: admin.keep}}}}, /b: {{get: {{operationId: {id}}}}}")

@@ -72,7 +72,9 @@ pub(crate) fn was_name_excluded(name: &str, exclude: &[String]) -> bool {
     exclude.iter().any(|text| match Pattern::parse(text) {
         Ok(Pattern::Name(_)) => pattern_for_tool_name(text).is_some_and(|pattern| pattern.matches(&subject)),
         Ok(Pattern::Regex(regex)) => {
-            regex.is_match(name)
+            // An operationId such as `admin.users.list_all` has both dots and underscores.
+            let without_dots = Pattern::parse(&text.replace(r"\.", "_"));
+            without_dots.is_ok_and(|pattern| pattern.matches(&subject))
                 || SEPARATORS
                     .iter()
                     .any(|separator| regex.is_match(&name.replace('_', &separator.to_string())))
