@@ -77,6 +77,8 @@ await test("prose is kept in a draft, and the page says when something is not", 
   await page.fill("[name=text]", "Basic YW5uOmFubg");
   await shows("#saved", "omits possible secrets");
   assert.doesNotMatch(await stored(), /YW5u/);
+  await page.fill("[name=text]", "sk-ant-api03-Ab3dEf");
+  assert.doesNotMatch(await stored(), /Ab3d/);
 });
 
 await test("a write is still a repeat after previews and with another _pick", given.forms, "addNote", async () => {

@@ -14,7 +14,7 @@ const SECRET_NAMES = [
  * These match a bearer token, a key with a well-known prefix, a PEM block, a URL with a password, and a data URL.
  * A plain word after the prefix is prose, as in "Basic information".
  */
-const SECRET_VALUES = /\b(Bearer +|Basic +(?![A-Z]?[a-z]+\b))[\w+/=.-]{8}|\b(sk|pk|rk|gh[opsur]|github_pat|glpat|xox[a-z])[_-](?![a-z]{1,7}\b)\w|\beyJ|-----BEGIN|:\/\/[^\s/]+@|;base64,/;
+const SECRET_VALUES = /\b(Bearer +|Basic +(?![A-Z]?[a-z]+\b))[\w+/=.-]{8}|\b(sk|pk|rk|gh[opsur]|github_pat|glpat|xox[a-z])[_-](?![a-z]{1,7}(?![\w-]))\w|\beyJ|-----BEGIN|:\/\/[^\s/]+@|;base64,/;
 /** A long text would be slow to search at each key press, and is probably the content of a file. */
 const MAX_TEXT_LENGTH = 100_000;
 
