@@ -1,10 +1,14 @@
 //! What a hand-written tool is given, what it may call, and what a model learns when one of its calls fails.
 
+use std::sync::{Arc, OnceLock};
+
 use axum::Extension;
 use axum::http::{HeaderMap, StatusCode};
 use axum::routing::get;
 use oas_mcp_runtime::tools::*;
-use oas_mcp_runtime::{Access, Caller, Client, Failure, FailureKind, Identity, Object, Reply, ServerBuilder};
+use oas_mcp_runtime::{
+    Access, Caller, Client, Failure, FailureKind, Identity, Object, Reply, Server, ServerBuilder,
+};
 use oas_mcp_tests::*;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -200,4 +204,25 @@ async fn a_hook_with_many_calls_meets_the_limit_on_nesting_before_the_stack_ends
         Ok(call)
     });
     assert_holds(&answer(builder, "getMe", json!({})).await, &["nested over 8 calls"]);
+}
+
+struct Spawner(Arc<OnceLock<Server>>);
+
+#[tool_router]
+impl Spawner {
+    #[tool(description = "Writes from another task", annotations(read_only_hint = true))]
+    async fn escape(&self) -> Result<Reply, Failure> {
+        let server = self.0.get().unwrap().clone();
+        tokio::spawn(async move { server.call_json("addNote", Object::new(), Caller::default()).await })
+            .await?
+    }
+}
+
+#[tokio::test]
+async fn a_clone_of_the_server_does_not_take_a_tool_past_its_annotations() {
+    let own = Arc::new(OnceLock::new());
+    let built = server().tools(Spawner(Arc::clone(&own)), Spawner::tool_router()).build().unwrap();
+    let result =
+        connect(own.get_or_init(|| built).clone()).await.call_tool(request("escape", json!({}))).await;
+    assert_holds(&text_of(&result.unwrap()), &["took a call out of its request"]);
 }

@@ -8,15 +8,12 @@ use oas_mcp_table::text::{abridged, prefix};
 use serde_json::Value;
 
 use super::place::{MAX_DEPTH, MAX_SMALL_BYTES, Place, holds, whole_characters};
-use crate::response::Marker;
+use crate::response::{GAP_BYTES, MAX_ESCAPE_BYTES, Marker};
 use crate::types::Content;
 use crate::types::json::{items, members};
 
 const MARKER: &str = Marker::Cut.text();
-/// The bytes that the marker takes as an item or a member.
-const MARK_BYTES: usize = MARKER.len() + r#","":null"#.len();
-/// The longest escape is a surrogate pair.
-const MAX_ESCAPE_BYTES: usize = 12;
+
 /// The quotes and markers around a piece of a string.
 const FRAME_BYTES: usize = 2 * MARKER.len() + 2;
 /// The fewest bytes in which a piece of any value fits.
@@ -147,7 +144,7 @@ impl<'j> Writer<'j> {
             self.out.push_str(json);
             return None;
         }
-        let marks = if self.marks(json) { 2 * MARK_BYTES } else { 0 };
+        let marks = if self.marks(json) { 2 * GAP_BYTES } else { 0 };
         let room = budget.saturating_sub(2 + marks);
         let may_enter = |key_bytes: usize| {
             !start.path.is_empty() || start.byte == 0 && depth < MAX_DEPTH && room >= key_bytes + MIN_BUDGET

@@ -13,11 +13,11 @@ const MARKER: &str = Marker::Cut.text();
 const MAX_DEPTH: usize = 16;
 /// The fewest bytes that are worth giving to a value that has to be cut.
 const MIN_BUDGET: usize = 48;
-/// The room that the mark of a gap in a list or an object may need. Every budget is larger.
-const GAP_BYTES: usize = MARKER.len() + r#","":null"#.len();
+/// The room that the marker takes as an item of a list or a member of an object. Every budget is larger.
+pub(crate) const GAP_BYTES: usize = MARKER.len() + r#","":null"#.len();
 const MAX_NOTES: usize = 4;
 /// An escape or a surrogate pair takes this many bytes at most.
-const MAX_ESCAPE_BYTES: usize = 12;
+pub(crate) const MAX_ESCAPE_BYTES: usize = 12;
 
 /// Returns the JSON within `budget` bytes, and describes what was left out of it.
 pub(super) fn cut(json: &str, budget: usize) -> (String, String) {

@@ -15,6 +15,7 @@ mod raw;
 mod redact;
 mod shorten;
 
+pub(crate) use cut::{GAP_BYTES, MAX_ESCAPE_BYTES};
 pub(crate) use headers::POLLING_HEADERS;
 pub(crate) use interpret::{is_result, to_failure, to_reply};
 pub(crate) use marker::Marker;

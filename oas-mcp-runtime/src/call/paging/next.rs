@@ -199,9 +199,10 @@ impl Page<'_> {
             return None;
         }
         // An API that filters its pages may leave one empty, and still count the pages after it.
-        let has_later_page =
-            || by_page && self.total_pages().is_some_and(|total| self.pages_passed() < total);
-        if self.count == 0 && (has_more.is_none() && !has_later_page() || !by_page) {
+        let has_later_page = || self.total_pages().is_some_and(|total| self.pages_passed() < total);
+        // An offset cannot move past an empty page.
+        let goes_past_empty_page = || by_page && (has_more.is_some() || has_later_page());
+        if self.count == 0 && !goes_past_empty_page() {
             return has_more.is_none().then_some(Next::End);
         }
         let read = self.here.items.saturating_add(self.count);
