@@ -46,6 +46,7 @@ fn a_near_miss_of_a_keyword_or_a_property_is_a_warning() {
         (with_schema("{requried: [sku], properties: {sku: {}}}"), "`required`"),
         (with_schema("{required: [skuu], properties: {sku: {}}}"), "`sku`"),
         (with_schema("{allOf: [{properties: {sku: {}}}, {required: [Sku]}]}"), "`sku`"),
+        (with_schema("{properties: {sku: {}}, if: {}, else: {required: [skuu]}}"), "`sku`"),
         (with_schema("{properties: {sku: {maxlength: 3}}}"), "`maxLength`"),
         ("post: {parameters: [{name: q, in: query, requierd: true}]}".to_owned(), "`required`"),
         ("post: {requestBody: {content: {application/json: {shema: {}}}}}".to_owned(), "`schema`"),
@@ -55,10 +56,12 @@ fn a_near_miss_of_a_keyword_or_a_property_is_a_warning() {
         assert_holds(&warning, &["warning[misspelt-key]", &format!("did you mean {meant}?")]);
         assert!(compile(&with_item(&item), &[("strict", "true")]).is_err());
     }
-    let fine = with_schema(
+    for fine in [
         "{required: [other, id, ids], x-type: a, properties: {id: {}, typo: {minProperties: 1}}}",
-    );
-    assert!(compile(&with_item(&fine), &[]).unwrap().warnings().is_empty());
+        "{properties: {line1: {}, line2: {}}, if: {}, then: {required: [line1], properties: {line2: {}}}}",
+    ] {
+        assert!(compile(&with_item(&with_schema(fine)), &[]).unwrap().warnings().is_empty(), "{fine}");
+    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 
 use api::types::{
     Account, AccountCheck, AccountNotes, AccountPay, AccountShape, AccountSpare, AccountSpares,
-    ChangeChannelBody, Channel, Direct, Failed, Group, PostAccountBody,
+    AccountWrapped, ChangeChannelBody, Channel, Direct, Failed, Group, PostAccountBody,
 };
 use oas_mcp_runtime::Convert;
 use oas_mcp_tests::*;
@@ -79,8 +79,10 @@ async fn a_value_that_nearly_fits_a_variant_does_not_get_past_a_hook() {
         (
             "getAccount",
             json!({"wrapped": {"data": {"number": "secret"}}}),
-            Err("`wrapped` is not clearly one of"),
+            Ok(r#"{"wrapped":{"data":{"number":""}}}"#),
         ),
+        ("getAccount", json!({"notes": {"since": null}}), Ok(r#"{"notes":{"since":null}}"#)),
+        ("getAccount", json!({"spares": [{"number": null}]}), Ok(r#"{"spares":[{"number":null}]}"#)),
         ("getAccount", json!({"notes": {"password": "secret"}}), Ok(r#"{"notes":{}}"#)),
         ("getAccount", json!({"owner": {"number": "secret", "year": "x"}}), Err("`owner.year` should be")),
     ] {
@@ -100,6 +102,9 @@ async fn a_value_that_nearly_fits_a_variant_does_not_get_past_a_hook() {
                     }
                     if let Some(AccountSpares::Cards(cards)) = &mut account.spares {
                         cards[0].number.clear();
+                    }
+                    if let Some(AccountWrapped::Typed(wrapped)) = &mut account.wrapped {
+                        wrapped.data.as_mut().unwrap().number.clear();
                     }
                     if let Some(AccountNotes::Texts(texts)) = &mut account.notes {
                         texts.clear();

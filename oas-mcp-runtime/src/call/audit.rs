@@ -27,7 +27,7 @@ impl Stopwatch {
 }
 
 /// The record of one call. It is written when it is dropped, so that a cancelled call has one too.
-pub(super) struct Audit<'a> {
+pub(crate) struct Audit<'a> {
     pub span: Span,
     pub tool: Cow<'static, str>,
     caller: &'a Caller,

@@ -18,6 +18,8 @@ mod supervise;
 pub use access::Access;
 pub(crate) use access::{AccessRules, ToolSummary, pattern_hint};
 pub(crate) use api::{Api, ApiTool};
+#[cfg(feature = "confirm")]
+pub(crate) use audit::Audit;
 pub(crate) use audit::{Stopwatch, audit_refusal};
 #[cfg(feature = "confirm")]
 pub(crate) use context::{ApprovalRequest, Approver, PendingApproval};

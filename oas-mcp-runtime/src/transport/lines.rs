@@ -199,7 +199,9 @@ impl<R: AsyncRead + Unpin> Lines<R> {
             // The calls that asked them have been cancelled.
             self.questions.clear();
         }
-        if self.questions.is_empty() || self.questions.len() < self.open.len() {
+        // A call keeps its place until its answer is written, which can be long after it has left `open`.
+        let places_taken = MAX_OPEN_REQUESTS - self.places.available_permits();
+        if self.questions.is_empty() || self.questions.len() < places_taken {
             return Ok(room.await);
         }
         let refusal = || "too many calls are waiting for the user; send this one again later".to_owned();

@@ -31,7 +31,7 @@ impl Limits {
     }
 
     /// Waits until there is both a place and room under the rate limit. A request is counted only once it has its
-    /// place, since it is sent then, and a call which the rate holds back gives its place up.
+    /// place, and a call which the rate holds back gives its place up. The rate may take half of the time that is left.
     ///
     /// A write is refused once half of its time has gone. It would otherwise be sent with too little left to learn
     /// its outcome.
@@ -42,7 +42,7 @@ impl Limits {
         deadline: Deadline,
     ) -> Result<SemaphorePermit<'_>, Failure> {
         let latest_start = if risk == Risk::Read { deadline } else { deadline.halfway() };
-        let end_of_rate_wait = end_of_rate_wait(deadline);
+        let mut end_of_rate_wait = (risk != Risk::Read).then_some(latest_start);
         loop {
             let Ok(Ok(place)) = latest_start.limit(self.in_flight.acquire()).await else {
                 return Err(Failure::not_sent(
@@ -52,15 +52,15 @@ impl Limits {
             };
             let Err(wait) = self.try_count(caller) else { return Ok(place) };
             drop(place);
-            wait_unless_after(wait, end_of_rate_wait).await?;
+            wait_within(wait, *end_of_rate_wait.get_or_insert(deadline.halfway())).await?;
         }
     }
 
     /// Waits for the rate limit, for a further request of a call that has its place.
     pub async fn wait_for_rate(&self, caller: &Caller, deadline: Deadline) -> Result<(), Failure> {
-        let end_of_rate_wait = end_of_rate_wait(deadline);
+        let end = deadline.halfway();
         while let Err(wait) = self.try_count(caller) {
-            wait_unless_after(wait, end_of_rate_wait).await?;
+            wait_within(wait, end).await?;
         }
         Ok(())
     }
@@ -89,13 +89,8 @@ impl Limits {
     }
 }
 
-/// The rate limit may take half of the time that a call has left.
-fn end_of_rate_wait(deadline: Deadline) -> Instant {
-    Instant::now() + deadline.remaining() / 2
-}
-
-async fn wait_unless_after(wait: Duration, end: Instant) -> Result<(), Failure> {
-    if Instant::now() + wait > end {
+async fn wait_within(wait: Duration, end: Deadline) -> Result<(), Failure> {
+    if wait > end.remaining() {
         let seconds = wait.as_secs() + 1;
         return Err(Failure::not_sent(
             FailureKind::Refused,

@@ -13,7 +13,8 @@ pub(super) struct Composition<'d> {
     members: Vec<&'d Node>,
     /// If this is a subtype that is listed beside its base, how many of the first members are that base's.
     of_base: usize,
-    /// The schemas around a `then`, an `else` or a dependency. They matter only for which properties are absent.
+    /// The schemas around a `then`, an `else` or a dependency. They say which properties exist, but they do not
+    /// open a closed schema as a member does.
     around: Vec<&'d Node>,
 }
 
@@ -36,7 +37,7 @@ impl<'d> Composition<'d> {
 
     /// Returns the start of a composition for something that these members demand under a condition.
     pub fn for_consequence(&self) -> Self {
-        Self { around: [&self.around[..], &self.members[..]].concat(), ..Self::default() }
+        Self { around: self.with_those_around().collect(), ..Self::default() }
     }
 
     pub fn is_beside_base(&self) -> bool {
@@ -70,23 +71,23 @@ impl<'d> Composition<'d> {
         Self { members, of_base: self.of_base, around: self.around.clone() }
     }
 
+    fn with_those_around(&self) -> impl Iterator<Item = &'d Node> {
+        self.members.iter().chain(&self.around).copied()
+    }
+
     pub fn has_property(&self, name: &str) -> bool {
-        self.members
-            .iter()
+        self.with_those_around()
             .any(|member| member.get("properties").is_some_and(|properties| properties.get(name).is_some()))
     }
 
     pub fn property_names(&self) -> impl Iterator<Item = &'d str> {
-        self.members.iter().flat_map(|member| member.entries_at("properties")).map(|(name, _)| name)
+        self.with_those_around().flat_map(|member| member.entries_at("properties")).map(|(name, _)| name)
     }
 
     /// Whether any member declares that this property travels only in the other direction.
     pub fn is_absent(&self, property: &str, direction: Direction, document: &'d Document<'_>) -> bool {
-        let declarations = self
-            .members
-            .iter()
-            .chain(&self.around)
-            .filter_map(|member| member.get("properties")?.get(property));
+        let declarations =
+            self.with_those_around().filter_map(|member| member.get("properties")?.get(property));
         declarations
             .flat_map(|schema| Self::of(schema, document).members)
             .any(|part| part.is_set(direction.absent_keyword()))

@@ -11,11 +11,11 @@ use serde_json::json;
 use super::elicitation::{Elicitation, input_required};
 use super::question::question;
 use super::state::{Confirmer, Fingerprint};
-use crate::call::{Interruption, audit_refusal};
+use crate::call::{Audit, Interruption, Stopwatch};
 use crate::mcp::handwritten::{Answer, answer_model};
 use crate::mcp::result::failure_result;
 use crate::mcp::scope::Scope;
-use crate::registry::HandwrittenTool;
+use crate::registry::{HandwrittenTool, Registry};
 use crate::types::{Caller, Failure};
 use crate::upstream::ArgumentCredentials;
 
@@ -31,20 +31,23 @@ pub(in crate::mcp) async fn answer_if_confirmed(
     mut request: CallToolRequestParams,
     context: RequestContext<RoleServer>,
 ) -> Answer {
-    let confirming = async {
-        check(scope, tool, caller, &mut request)?;
-        confirm(confirmer, caller, &mut request, &context).await
-    };
-    match context.ct.run_until_cancelled(confirming).await {
-        Some(Ok(())) => {}
-        Some(Err(Interruption::AwaitingApproval(pending))) => return Ok(input_required(pending).into()),
+    let stopwatch = Stopwatch::start();
+    // This audit line is written only if the tool does not run, since the run has its own.
+    let audit = Audit::begin(tool.definition.name.clone(), caller, &stopwatch);
+    let call = Call { confirmer, registry: scope.handler.registry(), tool, caller };
+    match context.ct.run_until_cancelled(call.confirm(&mut request, &context)).await {
+        Some(Ok(())) => audit.discard(),
+        Some(Err(Interruption::AwaitingApproval(pending))) => {
+            audit.discard();
+            return Ok(input_required(pending).into());
+        }
         Some(Err(Interruption::Failed(failure))) => {
-            audit_refusal(tool.definition.name.clone(), caller, failure.kind());
+            audit.end(Some(failure.kind()));
             return Ok(failure_result(failure).into());
         }
         None => return Err(ErrorData::internal_error("the call was cancelled", None)),
     }
-    let fingerprint = fingerprint(CONFIRMED, caller, &request);
+    let fingerprint = call.fingerprint(CONFIRMED, &request);
     let mut answer = answer_model(scope, tool, caller, request, context).await;
     if let Ok(CallToolResponse::InputRequired(follow_up)) = &mut answer {
         let tools_state = json!(follow_up.request_state).to_string();
@@ -56,42 +59,49 @@ pub(in crate::mcp) async fn answer_if_confirmed(
     answer
 }
 
-/// The user is not asked about a call that would be refused, and sees the arguments as the tool will get them.
-fn check(
-    scope: &Scope,
-    tool: HandwrittenTool<'_>,
-    caller: &Caller,
-    request: &mut CallToolRequestParams,
-) -> Result<(), Failure> {
-    if !scope.handler.registry().rules.permit(caller, &tool.definition.name) {
-        return Err(Failure::forbidden(&tool.definition.name, caller));
-    }
-    if let Some(validator) = tool.validator() {
-        validator.check(&mut request.arguments)?;
-    }
-    Ok(())
+struct Call<'c> {
+    confirmer: &'c Confirmer,
+    registry: &'c Registry,
+    tool: HandwrittenTool<'c>,
+    caller: &'c Caller,
 }
 
-/// Leaves only the tool's own state and answers in the request.
-async fn confirm(
-    confirmer: &Confirmer,
-    caller: &Caller,
-    request: &mut CallToolRequestParams,
-    context: &RequestContext<RoleServer>,
-) -> Result<(), Interruption> {
-    if let Some(sealed) = request.request_state.as_deref().and_then(|state| state.strip_prefix(CONFIRMED)) {
-        let tools_state = confirmer.redeem(sealed, &fingerprint(CONFIRMED, caller, request))?;
-        request.request_state = serde_json::from_slice(&tools_state).map_err(Failure::from)?;
-        return Ok(());
+impl Call<'_> {
+    /// Leaves only the tool's own state and answers in the request.
+    async fn confirm(
+        &self,
+        request: &mut CallToolRequestParams,
+        context: &RequestContext<RoleServer>,
+    ) -> Result<(), Interruption> {
+        self.check(request)?;
+        if let Some(sealed) = request.request_state.as_deref().and_then(|state| state.strip_prefix(CONFIRMED))
+        {
+            let tools_state = self.confirmer.redeem(sealed, &self.fingerprint(CONFIRMED, request))?;
+            request.request_state = serde_json::from_slice(&tools_state).map_err(Failure::from)?;
+            return Ok(());
+        }
+        let arguments = request.arguments.clone().unwrap_or_default();
+        let question = question(&request.name, &arguments, &ArgumentCredentials::default());
+        let elicitation = Elicitation { confirmer: self.confirmer, request, context };
+        elicitation.ask(question, self.fingerprint("asked", request)).await?;
+        (request.request_state, request.input_responses) = (None, None);
+        Ok(())
     }
-    let arguments = request.arguments.clone().unwrap_or_default();
-    let question = question(&request.name, &arguments, &ArgumentCredentials::default());
-    Elicitation { confirmer, request, context }.ask(question, fingerprint("asked", caller, request)).await?;
-    (request.request_state, request.input_responses) = (None, None);
-    Ok(())
-}
 
-/// The stage keeps the state of an open question from passing for a confirmed one.
-fn fingerprint(stage: &str, caller: &Caller, request: &CallToolRequestParams) -> Fingerprint {
-    Fingerprint::of(json!([stage, caller.subject(), request.name, request.arguments]))
+    /// The user is not asked about a call that would be refused, and sees the arguments as the tool will get them.
+    fn check(&self, request: &mut CallToolRequestParams) -> Result<(), Failure> {
+        if !self.registry.rules.permit(self.caller, &request.name) {
+            return Err(Failure::forbidden(&request.name, self.caller));
+        }
+        if let Some(validator) = self.tool.validator() {
+            validator.check(&mut request.arguments)?;
+        }
+        Ok(())
+    }
+
+    /// The stage keeps the state of an open question from passing for a confirmed one.
+    fn fingerprint(&self, stage: &str, request: &CallToolRequestParams) -> Fingerprint {
+        let base_url = self.registry.apis[self.tool.router.api].upstream.address.base.as_str();
+        Fingerprint::of(json!([stage, self.caller.subject(), base_url, request.name, request.arguments]))
+    }
 }

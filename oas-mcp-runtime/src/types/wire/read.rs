@@ -117,6 +117,15 @@ impl Reader {
         read: impl FnOnce(&mut Self) -> Option<T>,
     ) -> Option<T> {
         self.spend_try()?;
+        self.free_part(step, read)
+    }
+
+    /// Does the same without spending a try.
+    fn free_part<T>(
+        &mut self,
+        step: impl FnOnce() -> Step,
+        read: impl FnOnce(&mut Self) -> Option<T>,
+    ) -> Option<T> {
         let typed = read(self);
         if let (None, Some(misfit)) = (&typed, &mut self.misfit) {
             misfit.path.prepend(step());
@@ -259,8 +268,12 @@ impl Fields<'_> {
         let name = *self.names.get(self.next)?;
         let value = self.object.get(name);
         self.next += 1;
-        self.found += usize::from(value.is_some());
-        let typed = self.reader.part(|| Step::Member(name.to_owned()), |reader| read(value, reader));
+        // An absent field costs no try, or a union of wide structs would use them all up on small values.
+        if value.is_some() {
+            self.found += 1;
+            self.reader.spend_try()?;
+        }
+        let typed = self.reader.free_part(|| Step::Member(name.to_owned()), |reader| read(value, reader));
         if typed.is_none() && value.is_some_and(Value::is_null) {
             self.nulls.push(name);
             return for_null();

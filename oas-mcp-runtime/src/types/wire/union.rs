@@ -37,7 +37,8 @@ impl Likeness {
     fn beats(&self, earlier: &Self) -> bool {
         if earlier.drift == Drift::default() {
             // Free-form data fits exactly, but would keep this variant's fields from an edit.
-            earlier.editable.is_empty() && !self.editable.is_empty()
+            self.editable.len() > earlier.editable.len()
+                || self.listed.unwrap_or(0) > earlier.listed.unwrap_or(0)
         } else {
             self.rank() < earlier.rank()
         }
@@ -144,6 +145,9 @@ impl Reader {
         for variant in variants {
             let (typed, likeness) = self.attempt(value, *variant);
             let is_exact = typed.is_some() && likeness.drift == Drift::default();
+            // An edit goes on while a later variant could have a field for a member that this one lacks.
+            let is_final =
+                is_exact && (self.source != Source::Edit || likeness.editable.len() == count_members(value));
             if !likeness.editable.is_empty() {
                 rivals.push(likeness.clone());
             }
@@ -155,8 +159,7 @@ impl Reader {
             {
                 best = Some((typed, likeness));
             }
-            // An edit must hear of every variant that has a field for some part of the value.
-            if is_exact && self.source != Source::Edit {
+            if is_final {
                 break;
             }
         }
@@ -212,5 +215,49 @@ impl Reader {
         variants
             .iter()
             .find_map(|variant| as_choice("", *variant).filter(|_| as_choice("?", *variant).is_none()))
+    }
+}
+
+/// Counts the members of objects at any depth, unless they are null.
+fn count_members(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => items.iter().map(count_members).sum(),
+        Value::Object(members) => {
+            members.values().filter(|member| !member.is_null()).map(|member| 1 + count_members(member)).sum()
+        }
+        _ => 0,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::types::wire::{Wire, Writer, read};
+
+    /// A union of two structs, each with 100 optional fields.
+    struct Wide;
+
+    impl Wire for Wide {
+        fn write(&self, _: &mut Writer) -> Option<Value> {
+            None
+        }
+
+        fn read(value: Option<&Value>, reader: &mut Reader) -> Option<Self> {
+            let variant: Variant<Self> = |value, reader| {
+                let mut fields = reader.open(value, &["absent"; 100])?;
+                (0..100).try_for_each(|_| fields.take::<Option<i64>>().map(drop))?;
+                fields.rest();
+                Some(Self)
+            };
+            reader.union(value, &[variant; 2], None, None)
+        }
+    }
+
+    #[test]
+    fn absent_fields_do_not_use_up_the_tries() {
+        let list = json!(vec![json!({"other": 1}); 2000]);
+        assert_eq!(read::<Vec<Wide>>(Some(&list), Source::Edit).ok().map(|items| items.len()), Some(2000));
     }
 }
