@@ -65,7 +65,7 @@ def report_serving(figures: dict[str, Figures]) -> None:
             row(name, *(shown(peer[peers_key] / figures[way][key]) for way in ways))
 
     header("A large reply", "Time, ms", "Added memory, MB")
-    for how, words in (("cut", "shortened to the result limit"), ("picked", "filtered with `_pick`")):
+    for how, words in (("cut", "of which the model gets the first part"), ("picked", "filtered with `_pick`")):
         for size in (5, 50):
             row(f"{size} MB, {words}", shown(ours[f"{how} {size} time"]), shown(ours[f"{how} {size} memory"] * size))
     print(f"\nThe first search over GitHub builds the index, and takes {shown(ours['index'])} ms.", end=" ")
