@@ -152,6 +152,28 @@ async fn a_destructive_handwritten_tool_is_confirmed_once_for_all_its_calls() {
 }
 
 #[tokio::test]
+async fn the_user_is_not_shown_an_argument_that_the_tool_would_ignore() {
+    let url = cleaner(&Upstream::ok().await).await;
+    let call = json!({"name": "tidy", "arguments": {"name": "a", "dryRun": true}});
+    assert_eq!(
+        text_of_modern(&url, call).await,
+        "Nothing was sent, because the tool's schema does not list `dryRun`."
+    );
+}
+
+#[tokio::test]
+async fn the_search_tools_say_that_a_handwritten_tool_is_called_directly() {
+    let api = Upstream::ok().await;
+    let url = mounted(confirming(&api).tools(Cleaner, Cleaner::tool_router()).max_tools(0)).await;
+    for tool in ["describe_tool", "call_destructive_tool"] {
+        assert_eq!(
+            post_for_text(&url, &[], tool, json!({"name": "tidy"})).await,
+            "`tidy` is not the API's own; call it directly, outside any script or search tool."
+        );
+    }
+}
+
+#[tokio::test]
 async fn a_confirmed_tool_can_ask_a_question_of_its_own() {
     let url = cleaner(&Upstream::ok().await).await;
     let call = json!({"name": "ask_back"});

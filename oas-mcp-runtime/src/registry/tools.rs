@@ -110,7 +110,7 @@ impl Registry {
         tool.ok_or_else(|| self.unknown_tool(name, caller))
     }
 
-    /// Makes the failure for a name that is no tool's. It suggests only a tool that the caller may use.
+    /// Makes the failure for a name that is no generated tool's. It suggests only a tool that the caller may use.
     pub fn unknown_tool(&self, name: &str, caller: &Caller) -> Failure {
         if let Some(skipped) = self.find_switched_off(name, caller) {
             return Failure::of(
@@ -118,11 +118,17 @@ impl Registry {
                 format!("`{name}` exists, but is switched off: {}.", self.what_to_allow(skipped)),
             );
         }
-        // The search tools ask for a hand-written tool's own name, and must not be told to try that again.
         let handwritten = self.handwritten().map(|tool| &*tool.name);
-        let others = handwritten.filter(|other| *other != name && self.rules.permit(caller, other));
-        let known: Vec<&str> =
-            others.chain(self.generated_for(caller).map(|tool| tool.definition.name)).collect();
+        let mut known: Vec<&str> = handwritten.filter(|other| self.rules.permit(caller, other)).collect();
+        if known.contains(&name) {
+            return Failure::of(
+                FailureKind::UnknownTool,
+                format!(
+                    "`{name}` is not the API's own; call it directly, outside any script or search tool."
+                ),
+            );
+        }
+        known.extend(self.generated_for(caller).map(|tool| tool.definition.name));
         let suggestion = with_same_words(name, &known)
             .or_else(|| nearest(name, known))
             .map(|near| format!(" Did you mean `{near}`?"))

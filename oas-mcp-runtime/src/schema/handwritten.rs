@@ -38,7 +38,7 @@ impl HandwrittenValidator {
         Validator::new(schema).map(Self)
     }
 
-    /// Corrects what models commonly get wrong, and returns a note on the arguments that the schema does not list.
+    /// Corrects what models commonly get wrong, and names any arguments that the schema does not list.
     pub fn check(&self, arguments: &mut Option<Object>) -> Result<Option<String>, Failure> {
         let given = Value::Object(arguments.clone().unwrap_or_default());
         let mut corrected = given.clone();
@@ -52,8 +52,7 @@ impl HandwrittenValidator {
         if let (Some(arguments), Value::Object(checked)) = (arguments, checked) {
             *arguments = checked;
         }
-        Ok(unlisted
-            .map(|names| format!("Not in the tool's schema, so the tool may have ignored it: {names}.")))
+        Ok(unlisted)
     }
 }
 

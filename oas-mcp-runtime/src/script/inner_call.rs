@@ -37,13 +37,7 @@ pub(super) struct List<'s> {
 
 impl<'s> Gate<'s> {
     pub fn find(&self, name: &str) -> Result<ApiTool<'s>, Failure> {
-        let caller = self.caller;
-        match self.registry.find_handwritten(name).filter(|_| self.registry.rules.permit(caller, name)) {
-            Some(_) => {
-                Err(Failure::argument(name, "is not the API's own; call it directly, outside any script"))
-            }
-            None => self.registry.require_generated(name, caller),
-        }
+        self.registry.require_generated(name, self.caller)
     }
 
     pub fn begin(

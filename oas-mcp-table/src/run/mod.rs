@@ -192,7 +192,7 @@ declare_options! {
         Server max_tools("N", count::<usize>(0)): usize = "64";
         /// Add tools that run JavaScript which calls the others, in a sandbox
         Server scripts("", SWITCH): bool;
-        /// Ask the user before each destructive call
+        /// Ask the user before each destructive call from an MCP client
         Server confirm("", SWITCH): bool;
         /// standard, or plain for providers such as Gemini, which refuse $ref and const
         Server schemas("FORM", Schemas::SYNTAX): Schemas = "standard";

@@ -16,7 +16,7 @@ use crate::mcp::handwritten::{Answer, answer_model};
 use crate::mcp::result::failure_result;
 use crate::mcp::scope::Scope;
 use crate::registry::{HandwrittenTool, Registry};
-use crate::types::{Caller, Failure};
+use crate::types::{Caller, Failure, FailureKind};
 use crate::upstream::ArgumentCredentials;
 
 /// It starts the state of a call that has been confirmed.
@@ -93,8 +93,12 @@ impl Call<'_> {
         if !self.registry.rules.permit(self.caller, &request.name) {
             return Err(Failure::forbidden(&request.name, self.caller));
         }
-        if let Some(validator) = self.tool.validator() {
-            validator.check(&mut request.arguments)?;
+        // A user who sees `dryRun: true` would approve a dry run, and a tool that ignores it would do the real thing.
+        if let Some(validator) = self.tool.validator()
+            && let Some(unlisted) = validator.check(&mut request.arguments)?
+        {
+            let reason = format!("the tool's schema does not list {unlisted}");
+            return Err(Failure::not_sent(FailureKind::Arguments, reason));
         }
         Ok(())
     }

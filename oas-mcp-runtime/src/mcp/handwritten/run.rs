@@ -53,14 +53,16 @@ pub(super) async fn run(
     context.ct = context.ct.child_token();
     let cancellation = context.ct.clone();
     let work = async {
-        let note = tool.validator().map(|validator| validator.check(&mut request.arguments)).transpose()?;
+        let unlisted =
+            tool.validator().map(|validator| validator.check(&mut request.arguments)).transpose()?;
         let outcome = deadline.limit(catching_failure(tool.router.call(request, context))).await;
         let mut answer = outcome.unwrap_or_else(|_| {
             cancellation.cancel();
             Err(timed_out(deadline, tool.risk()))
         })?;
-        if let Ok(CallToolResponse::Complete(result)) = &mut answer {
-            result.content.extend(note.flatten().map(ContentBlock::text));
+        if let (Ok(CallToolResponse::Complete(result)), Some(names)) = (&mut answer, unlisted.flatten()) {
+            let note = format!("Not in the tool's schema, so the tool may have ignored it: {names}.");
+            result.content.push(ContentBlock::text(note));
         }
         Ok(answer)
     };

@@ -42,8 +42,8 @@ impl ServerBuilder {
         self.server(|server| server.scripts = scripts)
     }
 
-    /// Asks the user before each destructive call, and refuses it if the client cannot be asked. It needs the
-    /// feature `confirm`.
+    /// Asks the user before each destructive call from an MCP client, and refuses it if the client cannot be asked.
+    /// It needs the feature `confirm`.
     pub fn confirm(self, confirm: bool) -> Self {
         self.server(|server| server.confirm = confirm)
     }
