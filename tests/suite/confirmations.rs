@@ -174,6 +174,17 @@ async fn the_search_tools_say_that_a_handwritten_tool_is_called_directly() {
 }
 
 #[tokio::test]
+async fn a_handwritten_tool_is_not_taken_for_the_left_out_operation_of_its_name() {
+    let text = document("paths: {/files: {get: {operationId: list}, delete: {operationId: tidy}}}");
+    let builder = builder(&text, &[("allow", "read")]).base_url("http://127.0.0.1:9").max_tools(0);
+    let url = mounted(builder.tools(Cleaner, Cleaner::tool_router())).await;
+    assert_holds(
+        &post_for_text(&url, &[], "describe_tool", json!({"name": "tidy"})).await,
+        &["call it directly"],
+    );
+}
+
+#[tokio::test]
 async fn a_confirmed_tool_can_ask_a_question_of_its_own() {
     let url = cleaner(&Upstream::ok().await).await;
     let call = json!({"name": "ask_back"});

@@ -112,12 +112,6 @@ impl Registry {
 
     /// Makes the failure for a name that is no generated tool's. It suggests only a tool that the caller may use.
     pub fn unknown_tool(&self, name: &str, caller: &Caller) -> Failure {
-        if let Some(skipped) = self.find_switched_off(name, caller) {
-            return Failure::of(
-                FailureKind::UnknownTool,
-                format!("`{name}` exists, but is switched off: {}.", self.what_to_allow(skipped)),
-            );
-        }
         let handwritten = self.handwritten().map(|tool| &*tool.name);
         let mut known: Vec<&str> = handwritten.filter(|other| self.rules.permit(caller, other)).collect();
         if known.contains(&name) {
@@ -126,6 +120,12 @@ impl Registry {
                 format!(
                     "`{name}` is not the API's own; call it directly, outside any script or search tool."
                 ),
+            );
+        }
+        if let Some(skipped) = self.find_switched_off(name, caller) {
+            return Failure::of(
+                FailureKind::UnknownTool,
+                format!("`{name}` exists, but is switched off: {}.", self.what_to_allow(skipped)),
             );
         }
         known.extend(self.generated_for(caller).map(|tool| tool.definition.name));
