@@ -48,7 +48,8 @@ impl Elicitation<'_> {
         let modes = self.context.client_capabilities().and_then(|capabilities| capabilities.elicitation);
         // A client that names no mode supports forms.
         if !modes.is_some_and(|modes| modes.form.is_some() || modes.url.is_none()) {
-            let reason = "this client cannot be asked: it must support elicitation, and over /mcp speak MCP 2026-07-28";
+            let reason = "this client cannot be asked: it must support elicitation, and if it uses Streamable HTTP, \
+                          also MCP 2026-07-28";
             return Err(Failure::unconfirmed(reason).into());
         }
         if self.context.protocol_version().is_none_or(|version| version < ProtocolVersion::V_2026_07_28) {
