@@ -244,9 +244,22 @@ impl Record {
         self.literal_interface.as_ref().is_some_and(is_recorded)
     }
 
+    /// Returns its aliases without its tool name, from which they cannot be worked out: a tool name has lost the
+    /// operationId's punctuation, and may be shortened.
+    pub fn other_names(&self) -> Vec<&str> {
+        let mut names: Vec<&str> =
+            self.aliases.iter().map(String::as_str).filter(|name| *name != self.name).collect();
+        names.dedup();
+        names
+    }
+
     /// Returns the `seen` of its entry.
     pub fn seen(&self) -> InlineTable {
         let mut seen = InlineTable::from_iter([("name", self.name), ("risk", self.assessment.risk.as_str())]);
+        let aliases = self.other_names();
+        if !aliases.is_empty() {
+            seen.insert("aliases", aliases.into_iter().collect());
+        }
         // An empty list is written too, since no list means that the tags are unknown.
         seen.insert("tags", self.tags.iter().collect());
         if self.is_disabled {

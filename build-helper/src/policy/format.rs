@@ -345,6 +345,7 @@ fn seen(value: &Value<'_>) -> Option<Seen> {
         shape: table.get("shape", Value::text).unwrap_or_default(),
         server: table.get("server", Value::text).unwrap_or_default(),
         name: table.get("name", Value::text),
+        aliases: table.get("aliases", Value::texts).unwrap_or_default(),
         tags: table.get("tags", Value::texts),
         unlisted: table.get("unlisted", Value::texts).unwrap_or_default(),
         disabled: table.get("disabled", Value::switch).unwrap_or_default(),

@@ -224,12 +224,21 @@ pub(crate) struct Seen {
     pub shape: String,
     pub server: String,
     pub name: Option<String>,
+    /// The other names by which a pattern found it, such as its operationId. 0.1.0 recorded none.
+    pub aliases: Vec<String>,
     /// `None` if they were not recorded, as 0.1.0 did not.
     pub tags: Option<Vec<String>>,
     /// The paths of `pick` and `image` that the reply's schema was already known to lack.
     pub unlisted: Vec<String>,
     /// Whether the document disabled the operation.
     pub disabled: bool,
+}
+
+impl Seen {
+    /// Returns every recorded name by which a pattern found the operation.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.name.iter().chain(&self.aliases).map(String::as_str)
+    }
 }
 
 /// The rules of an `arguments` table, in the order written.

@@ -26,7 +26,7 @@ async fn included_writes_are_on_and_a_later_entry_counts() {
     assert_eq!(tools(&folder, POLICY).await, before);
     assert_eq!(
         folder.run("refresh", &[]).await.out,
-        "changed  POST /things3: recorded for the first time\nadded    POST /more (write, off)\n"
+        "recorded POST /things3 for the first time\nadded    POST /more (write, off)\n"
     );
     assert_eq!(tools(&folder, POLICY).await, before);
 }

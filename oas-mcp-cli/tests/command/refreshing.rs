@@ -315,22 +315,45 @@ async fn a_raw_request_does_not_reach_the_old_path_of_what_a_top_level_rule_fill
     assert_holds(&refresh_to(&folder, &paths("/v2")).await, &["exclude has `GET /orgs/{org}`"]);
 }
 
+/// Two operations, of which `admin.keep` keeps a pattern from matching nothing.
+fn admin_paths(id: &str) -> String {
+    format!("/a: {{get: {{operationId: admin.keep}}}}, /b: {{get: {{operationId: '{id}'}}}}")
+}
+
+async fn assert_rename_frees_nothing(folder: &Folder, pattern: &str, new_id: &str) {
+    edit(folder, "# patterns", &format!("exclude = ['admin.keep', '{pattern}']"));
+    set_paths(folder, &admin_paths(new_id));
+    assert_eq!(tools(folder, POLICY).await.len(), 1, "{pattern}");
+    assert_holds(&refresh_to(folder, &admin_paths(new_id)).await, &["`exclude` no longer matches it"]);
+    assert_eq!(tools(folder, POLICY).await.len(), 1, "{pattern}");
+}
+
 #[tokio::test]
-async fn a_renamed_operation_stays_excluded_whatever_its_prefix_or_punctuation() {
+async fn a_renamed_operation_stays_excluded_by_what_its_tool_name_has_lost() {
+    let long_id = "adminListEveryRunnerOfAnOrganisationAndShowItsRegistration";
+    for (pattern, old_id, new_id) in [
+        ("re:keep|^admin/list-all", "admin/list-all", "listUsers"),
+        ("re:keep|Registration$", long_id, "listUsers"),
+        ("admin.*", "admin.users", "admin_users"),
+    ] {
+        let folder = recorded(&admin_paths(old_id), "# patterns\ntypes = true").await;
+        assert_rename_frees_nothing(&folder, pattern, new_id).await;
+    }
+}
+
+#[tokio::test]
+async fn a_renamed_operation_stays_excluded_if_only_its_tool_name_was_recorded() {
     for (settings, pattern, old_id) in [
         ("prefix = 'shop'", "admin*", "adminUsers"),
         ("", "admin.*", "admin.users"),
         ("", r"re:^admin\.", "admin.users"),
         ("", r"re:^admin\.(keep|list_)", "admin.list_all"),
     ] {
-        let paths = |id: &str| {
-            format!("/a: {{get: {{operationId: admin.keep}}}}, /b: {{get: {{operationId: {id}}}}}")
-        };
-        let folder = recorded(&paths(old_id), &format!("# patterns\n{settings}\ntypes = true")).await;
-        edit(&folder, "# patterns", &format!("exclude = ['{pattern}']"));
-        set_paths(&folder, &paths("listUsers"));
-        assert_eq!(tools(&folder, POLICY).await.len(), 1, "{pattern}");
-        assert_holds(&refresh_to(&folder, &paths("listUsers")).await, &["`exclude` no longer matches it"]);
+        let folder = recorded(&admin_paths(old_id), &format!("# patterns\n{settings}\ntypes = true")).await;
+        // The first release recorded no aliases.
+        edit(&folder, &format!(r#" aliases = ["{old_id}"],"#), "");
+        assert_eq!(folder.run("refresh --check", &[]).await.code, 0);
+        assert_rename_frees_nothing(&folder, pattern, "listUsers").await;
     }
 }
 

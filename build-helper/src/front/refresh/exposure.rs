@@ -103,6 +103,11 @@ impl<'p> Restrictions<'p> {
             before.names.retain(|name| is_custom(name) || old_name.ends_with(&format!("_{name}")));
             before.names.extend([old_name, old_name.trim_start_matches(self.prefix).trim_start_matches('_')]);
         }
+        for alias in &seen.aliases {
+            if !before.names.contains(&alias.as_str()) {
+                before.names.push(alias);
+            }
+        }
         before
     }
 

@@ -284,17 +284,19 @@ impl Update<'_> {
                 set(rules, &name, rule);
             }
         }
-        match &entry.seen {
-            Some(seen) => compare::interface(seen, operation, &mut changes),
-            None => changes.push("recorded for the first time".to_owned()),
+        if let Some(seen) = &entry.seen {
+            compare::interface(seen, operation, &mut changes);
         }
         let missing = fields::missing_fields(entry, operation, &self.inventory.reply_definitions);
         changes.extend(missing.changes);
         self.remarks.extend(missing.remarks.iter().map(|remark| format!("note     {}: {remark}", entry.key)));
         let has_risk_by_newer_rules = operation.assessment.under(rules) != operation.assessment.risk;
-        let lacks_tags = entry.seen.as_ref().is_some_and(|seen| seen.tags.is_none());
-        let is_read_anew = entry.seen.as_ref().is_some_and(|seen| operation.was_taken_literally(seen));
-        if !changes.is_empty() || has_risk_by_newer_rules || lacks_tags || is_read_anew {
+        let is_record_outdated = entry.seen.as_ref().is_none_or(|seen| {
+            seen.tags.is_none()
+                || seen.aliases != operation.other_names()
+                || operation.was_taken_literally(seen)
+        });
+        if !changes.is_empty() || has_risk_by_newer_rules || is_record_outdated {
             let mut seen = operation.seen();
             if !missing.unlisted.is_empty() {
                 seen.insert("unlisted", missing.unlisted.iter().collect());
@@ -307,6 +309,8 @@ impl Update<'_> {
             self.changes.push(format!("moved    {} -> {}{details}", entry.key, operation.key));
         } else if !changes.is_empty() {
             self.changes.push(format!("changed  {}{details}", entry.key));
+        } else if entry.seen.is_none() {
+            self.changes.push(format!("recorded {} for the first time", entry.key));
         }
     }
 

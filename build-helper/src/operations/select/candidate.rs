@@ -100,11 +100,11 @@ impl Candidate<'_> {
         }
     }
 
-    /// Returns its subject with the name and the tags that its entry has recorded, if it has.
+    /// Returns its subject with the names and the tags that its entry has recorded, if it has.
     pub(super) fn recorded_subject(&self) -> Option<Subject<'_>> {
         let seen = self.entry?.seen.as_ref()?;
         Some(Subject {
-            names: seen.name.as_deref().into_iter().collect(),
+            names: seen.names().collect(),
             method: &self.operation.method,
             path: self.operation.path,
             tags: seen.tags.iter().flatten().map(String::as_str).collect(),

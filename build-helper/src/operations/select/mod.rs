@@ -65,8 +65,8 @@ pub(crate) fn select<'d>(
     Selection { candidates, raw_tools, access, env_prefix: naming.env_prefix() }
 }
 
-/// Whether `exclude` matched the operationId of which this tool name was made. Only the name is on record, and it has
-/// lost its punctuation.
+/// Whether `exclude` matched the operationId of which this tool name was made. A policy from 0.1.0 has recorded only
+/// the name, which has lost its punctuation.
 pub(crate) fn was_name_excluded(name: &str, exclude: &[String]) -> bool {
     let subject = Subject { names: vec![name], method: "", path: "/", tags: Vec::new() };
     exclude.iter().any(|text| match Pattern::parse(text) {
