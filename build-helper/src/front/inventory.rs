@@ -30,7 +30,7 @@ pub(super) struct Record {
     /// Whether the document names it. If not, its name is made from its path.
     pub has_own_name: bool,
     /// Every name by which a pattern finds it.
-    pub aliases: Vec<String>,
+    pub names: Vec<String>,
     pub tags: Vec<String>,
     pub summary: &'static str,
     /// Its risk by the document alone.
@@ -123,7 +123,7 @@ fn record<'d>(
             key: operation.key(),
             name: tool.name,
             has_own_name: operation.stated_name().is_some(),
-            aliases: candidate.subject().names.into_iter().map(String::from).collect(),
+            names: candidate.subject().names.into_iter().map(String::from).collect(),
             tags: operation.tags.iter().map(ToString::to_string).collect(),
             summary: tool.title,
             assessment: operation.assessment(),
@@ -244,19 +244,19 @@ impl Record {
         self.literal_interface.as_ref().is_some_and(is_recorded)
     }
 
-    /// Returns its aliases without its tool name, from which they cannot be worked out: a tool name has lost the
-    /// operationId's punctuation, and may be shortened.
-    pub fn other_names(&self) -> Vec<&str> {
-        let mut names: Vec<&str> =
-            self.aliases.iter().map(String::as_str).filter(|name| *name != self.name).collect();
-        names.dedup();
-        names
+    /// Returns its names other than its tool name. They cannot be worked out from a tool name, which has lost the
+    /// operationId's punctuation and may be shortened.
+    pub fn aliases(&self) -> Vec<&str> {
+        let mut aliases: Vec<&str> =
+            self.names.iter().map(String::as_str).filter(|name| *name != self.name).collect();
+        aliases.dedup();
+        aliases
     }
 
     /// Returns the `seen` of its entry.
     pub fn seen(&self) -> InlineTable {
         let mut seen = InlineTable::from_iter([("name", self.name), ("risk", self.assessment.risk.as_str())]);
-        let aliases = self.other_names();
+        let aliases = self.aliases();
         if !aliases.is_empty() {
             seen.insert("aliases", aliases.into_iter().collect());
         }

@@ -116,7 +116,7 @@ impl<'s> Calls<'s> {
 
     fn start(&mut self, call: Call, json: &str) {
         let (gate, index, mut bytes) = (self.gate, self.records.len(), json.len());
-        let tool = gate.find(&call.tool);
+        let tool = gate.registry.require_generated(&call.tool, gate.caller);
         let mut record = CallRecord {
             tool: call.tool.clone(),
             is_write: tool.as_ref().is_ok_and(|tool| tool.definition.risk != Risk::Read),

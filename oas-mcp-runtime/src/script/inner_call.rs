@@ -36,10 +36,6 @@ pub(super) struct List<'s> {
 }
 
 impl<'s> Gate<'s> {
-    pub fn find(&self, name: &str) -> Result<ApiTool<'s>, Failure> {
-        self.registry.require_generated(name, self.caller)
-    }
-
     pub fn begin(
         &'s self,
         tool: ApiTool<'s>,

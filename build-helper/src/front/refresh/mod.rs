@@ -292,9 +292,7 @@ impl Update<'_> {
         self.remarks.extend(missing.remarks.iter().map(|remark| format!("note     {}: {remark}", entry.key)));
         let has_risk_by_newer_rules = operation.assessment.under(rules) != operation.assessment.risk;
         let is_record_outdated = entry.seen.as_ref().is_none_or(|seen| {
-            seen.tags.is_none()
-                || seen.aliases != operation.other_names()
-                || operation.was_taken_literally(seen)
+            seen.tags.is_none() || seen.aliases != operation.aliases() || operation.was_taken_literally(seen)
         });
         if !changes.is_empty() || has_risk_by_newer_rules || is_record_outdated {
             let mut seen = operation.seen();

@@ -9,7 +9,7 @@ use crate::operations::{PatternSet, pattern_for_tool_name};
 /// Returns an operation as patterns would meet it under this key.
 pub(super) fn subject<'s>(key: &'s str, operation: &'s Record) -> Subject<'s> {
     let (method, path) = split_key(key);
-    let names = operation.aliases.iter().map(String::as_str).collect();
+    let names = operation.names.iter().map(String::as_str).collect();
     Subject { names, method, path, tags: operation.tags.iter().map(String::as_str).collect() }
 }
 
