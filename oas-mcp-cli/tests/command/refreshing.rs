@@ -321,7 +321,7 @@ fn admin_paths(id: &str) -> String {
 }
 
 async fn assert_rename_frees_nothing(folder: &Folder, pattern: &str, new_id: &str) {
-    edit(folder, "# patterns", &format!("exclude = ['admin.keep', '{pattern}']"));
+    edit(folder, "# patterns", &format!("exclude = ['{pattern}']"));
     set_paths(folder, &admin_paths(new_id));
     assert_eq!(tools(folder, POLICY).await.len(), 1, "{pattern}");
     assert_holds(&refresh_to(folder, &admin_paths(new_id)).await, &["`exclude` no longer matches it"]);
