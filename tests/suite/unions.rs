@@ -85,6 +85,10 @@ async fn a_value_that_nearly_fits_a_variant_does_not_get_past_a_hook() {
         ("getAccount", json!({"spares": [{"number": null}]}), Ok(r#"{"spares":[{"number":null}]}"#)),
         ("getAccount", json!({"notes": {"password": "secret"}}), Ok(r#"{"notes":{}}"#)),
         ("getAccount", json!({"owner": {"number": "secret", "year": "x"}}), Err("`owner.year` should be")),
+        // The field that a hook may hide comes after the first part that does not fit its variant.
+        ("getAccount", json!({"holder": {"card": {"number": "secret"}}}), Err("`holder.id` is missing")),
+        ("getAccount", json!({"holder": {"card": {"other": 1}}}), Ok(r#"{"holder":{"card":{"other":1}}}"#)),
+        ("getAccount", json!({"spares": [{}, {"number": "secret"}]}), Err("`spares[0].number` is missing")),
     ] {
         let upstream = Upstream::always(Answer::json(reply)).await;
         let builder = api::server()

@@ -135,9 +135,10 @@ const _: () = {
             reader: &mut __rt::Reader,
         ) -> __rt::Option<Self> {
             let fields = &mut reader.closed(value, Self::NAMES)?;
+            let taken = (fields.take(), fields.take());
             __rt::Some(Self {
-                pet_id: fields.take()?,
-                view: fields.take()?,
+                pet_id: taken.0?,
+                view: taken.1?,
             })
         }
     }

@@ -88,8 +88,8 @@ impl<'m> Struct<'m> {
     pub fn implementations(&self, scope: &Scope<'_>) -> TokenStream {
         let (rt, name, constructor) = (&scope.runtime, self.name, self.constructor(scope));
         let wire_names = self.fields.iter().map(|field| &field.member.name);
-        let (mut written, mut read) = (TokenStream::new(), TokenStream::new());
-        for Field { ident, presence, ty, .. } in &self.fields {
+        let (mut written, mut taken, mut read) = (TokenStream::new(), TokenStream::new(), TokenStream::new());
+        for (index, Field { ident, presence, ty, .. }) in self.fields.iter().enumerate() {
             let (write, take) = match (presence, ty.needs_serde()) {
                 (Presence::Optional, true) => {
                     (quote!(#rt::Serialized::optional(self.#ident.as_ref())), quote!(optional_serde))
@@ -99,7 +99,10 @@ impl<'m> Struct<'m> {
                 (_, false) => (quote!(self.#ident), quote!(take)),
             };
             written.extend(quote!(&#write,));
-            read.extend(quote!(#ident: fields.#take()?,));
+            // Every field is taken before any failure is returned, because an edit must see them all.
+            taken.extend(quote!(fields.#take(),));
+            let index = proc_macro2::Literal::usize_unsuffixed(index);
+            read.extend(quote!(#ident: taken.#index?,));
         }
         let (write, open) = match &self.rest {
             Some(rest) => {
@@ -118,6 +121,7 @@ impl<'m> Struct<'m> {
             }
         }
         let fields = if read.is_empty() { quote!(_) } else { quote!(fields) };
+        let taken = (!taken.is_empty()).then(|| quote!(let taken = (#taken);));
         quote! {
             impl #name {
                 #[doc = " Takes the required fields, and leaves the others empty."]
@@ -136,6 +140,7 @@ impl<'m> Struct<'m> {
                 fn read(value: #rt::Option<&#rt::Value>, reader: &mut #rt::Reader) -> #rt::Option<Self> {
                     let #fields = &mut reader.#open(value, Self::NAMES)?;
                     #check
+                    #taken
                     #rt::Some(Self { #read })
                 }
             }

@@ -133,6 +133,29 @@ impl Reader {
         typed
     }
 
+    /// Reads the items of a list or the members of a map.
+    pub(super) fn parts<P, T, C: FromIterator<T>>(
+        &mut self,
+        mut parts: impl Iterator<Item = P>,
+        read: impl Fn(P, &mut Self) -> Option<T>,
+    ) -> Option<C> {
+        let typed: Option<C> = parts.by_ref().map(|part| read(part, self)).collect();
+        if typed.is_none() {
+            self.read_past_misfit(|reader| parts.for_each(|part| drop(read(part, reader))));
+        }
+        typed
+    }
+
+    /// An edit must know every member that a union's variant has a field for, even if the value does not fit that
+    /// variant. So it reads on after a misfit, and keeps the first misfit as the reason.
+    fn read_past_misfit(&mut self, read: impl FnOnce(&mut Self)) {
+        if self.source == Source::Edit {
+            let misfit = self.misfit.take();
+            read(self);
+            self.misfit = misfit;
+        }
+    }
+
     pub(super) fn spend_try(&mut self) -> Option<()> {
         self.tries_left = self.tries_left.checked_sub(1)?;
         Some(())
@@ -151,7 +174,16 @@ impl Reader {
             self.editable.extend(members.filter(|member| !member.is_null()).map(ptr::from_ref));
         }
         let origin_names = self.origin_names(value?).unwrap_or_default();
-        Some(Fields { reader: self, object, names, origin_names, next: 0, found: 0, nulls: Vec::new() })
+        Some(Fields {
+            reader: self,
+            object,
+            names,
+            origin_names,
+            next: 0,
+            found: 0,
+            nulls: Vec::new(),
+            has_misfit: false,
+        })
     }
 
     /// Starts to read a struct that has no room for other members. Only a conversion may drop them.
@@ -211,6 +243,8 @@ pub struct Fields<'f> {
     found: usize,
     /// The members that were null, and whose fields cannot say so.
     nulls: Vec<&'static str>,
+    /// Whether an earlier field did not fit.
+    has_misfit: bool,
 }
 
 #[expect(
@@ -268,16 +302,25 @@ impl Fields<'_> {
         let name = *self.names.get(self.next)?;
         let value = self.object.get(name);
         self.next += 1;
+        if self.has_misfit {
+            self.reader.read_past_misfit(|reader| {
+                if value.is_some() && reader.spend_try().is_some() {
+                    read(value, reader);
+                }
+            });
+            return None;
+        }
         // An absent field costs no try, or a union of wide structs would use them all up on small values.
         if value.is_some() {
             self.found += 1;
             self.reader.spend_try()?;
         }
-        let typed = self.reader.free_part(|| Step::Member(name.to_owned()), |reader| read(value, reader));
+        let mut typed = self.reader.free_part(|| Step::Member(name.to_owned()), |reader| read(value, reader));
         if typed.is_none() && value.is_some_and(Value::is_null) {
             self.nulls.push(name);
-            return for_null();
+            typed = for_null();
         }
+        self.has_misfit = typed.is_none();
         typed
     }
 

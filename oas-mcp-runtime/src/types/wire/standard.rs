@@ -147,9 +147,9 @@ impl<T: Wire> Wire for Vec<T> {
 
     fn read(value: Option<&Value>, reader: &mut Reader) -> Option<Self> {
         let items = reader.expect(value.and_then(Value::as_array), "a list", value)?.iter().enumerate();
-        items
-            .map(|(index, item)| reader.part(|| Step::Item(index), |reader| T::read(Some(item), reader)))
-            .collect()
+        reader.parts(items, |(index, item), reader| {
+            reader.part(|| Step::Item(index), |reader| T::read(Some(item), reader))
+        })
     }
 
     empty_for_null!();
@@ -165,11 +165,10 @@ impl<T: Wire> Wire for Dictionary<T> {
 
     fn read(value: Option<&Value>, reader: &mut Reader) -> Option<Self> {
         let members = reader.expect(value.and_then(Value::as_object), "an object", value)?;
-        let read = |(name, member): (&String, &Value)| {
+        reader.parts(members.iter(), |(name, member), reader| {
             let typed = reader.part(|| Step::Member(name.clone()), |reader| T::read(Some(member), reader))?;
             Some((name.clone(), typed))
-        };
-        members.iter().map(read).collect()
+        })
     }
 
     empty_for_null!();

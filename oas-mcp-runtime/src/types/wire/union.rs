@@ -132,7 +132,7 @@ impl Reader {
     /// Returns the variant that describes the most of the value, or else how the nearest one compares. With
     /// `is_strict`, no variant is taken if another lists more of the value's members. For an edit, it is enough that
     /// another has a field for one member that it lacks, since the hook may be there to hide that field. That holds
-    /// for nested members too, as far as the other variant could be read.
+    /// for nested members too.
     fn best_fit<T>(
         &mut self,
         value: &Value,
