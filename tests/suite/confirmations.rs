@@ -88,7 +88,7 @@ struct Cleaner;
 #[tool_router]
 #[expect(clippy::unused_self, reason = "a tool is a method")]
 impl Cleaner {
-    #[tool(description = "Deletes a file")]
+    #[tool(title = "Tidy up", description = "Deletes a file")]
     async fn tidy(&self, client: Client, Parameters(file): Parameters<File>) -> Result<Reply, Failure> {
         client.call_json("delete", object(json!({"name": file.name}))).await
     }
@@ -144,7 +144,7 @@ async fn a_destructive_handwritten_tool_is_confirmed_once_for_all_its_calls() {
         assert!(api.seen().is_empty());
         let asked = post_modern(&url, tidy(json!("a"))).await;
         let question = &asked["inputRequests"]["confirm"]["params"]["message"];
-        assert_eq!(question, "Allow tidy? It may not be possible to undo.\nname: \"a\"");
+        assert_eq!(question, "Allow tidy (Tidy up)? It may not be possible to undo.\nname: \"a\"");
         let answered = with_answer(&tidy(json!(name)), &asked["requestState"], action);
         assert_holds(&text_of_modern(&url, answered).await, &[wanted]);
     }

@@ -263,6 +263,34 @@ async fn confirmations_are_read_although_too_many_calls_wait_for_them() {
     assert_eq!((done, refused, api.seen().len()), (256, 4, 256));
 }
 
+async fn next_message(output: &mut Lines<BufReader<ChildStdout>>) -> Value {
+    serde_json::from_str(&output.next_line().await.unwrap().unwrap()).unwrap()
+}
+
+#[tokio::test]
+async fn a_question_ends_with_its_call_and_with_the_input() {
+    let (folder, api) = (Folder::new(), Upstream::ok().await);
+    let (mut child, mut input, mut output) = confirming(&folder, &api).await;
+    send(&mut input, pet_call(1, "deletePet")).await;
+    let question = next_message(&mut output).await;
+    let cancel = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}});
+    send(&mut input, cancel).await;
+    send(&mut input, pet_call(2, "deletePet")).await;
+    let mut next_two = [next_message(&mut output).await, next_message(&mut output).await];
+    next_two.sort_by_key(|message| message["method"].to_string());
+    let [second_question, withdrawal] = next_two;
+    assert_eq!(second_question["method"], "elicitation/create");
+    assert_eq!(withdrawal["method"], "notifications/cancelled");
+    assert_eq!(withdrawal["params"]["requestId"], question["id"]);
+
+    drop(input);
+    let answer = next_message(&mut output).await;
+    assert_eq!(answer["id"], 2);
+    assert_holds(&answer["result"].to_string(), &["the client gave no answer"]);
+    assert!(child.wait().await.unwrap().success());
+    assert!(api.seen().is_empty());
+}
+
 #[tokio::test]
 async fn reads_wait_for_their_turn_while_a_confirmation_is_open() {
     let folder = Folder::new();

@@ -7,11 +7,11 @@ use std::io;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
-use rmcp::RoleServer;
 use rmcp::model::{
     CallToolRequest, ClientJsonRpcMessage, ClientNotification, ClientRequest, JsonRpcRequest, RequestId,
     ServerJsonRpcMessage, ServerNotification,
 };
+use rmcp::{ErrorData, RoleServer};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio::task::coop::unconstrained;
@@ -136,6 +136,12 @@ impl<R: AsyncRead + Unpin + Send> rmcp::transport::Transport<RoleServer> for Lin
         }
         // rmcp would give the calls under way five seconds. It asks again after each answer that it sends.
         let closing_at = *self.closing_at.get_or_insert_with(|| Instant::now() + self.handler.longest_call());
+        // No answer can come any more, so a call that has asked the user something need not wait for one.
+        let question = self.questions.extract_if(|_| true).next();
+        if let Some(id) = question {
+            let error = ErrorData::internal_error("the client has gone", None);
+            return Some(ClientJsonRpcMessage::error(error, Some(id)));
+        }
         if self.open.values().any(|request| request.may_write) {
             sleep_until(closing_at).await;
         }

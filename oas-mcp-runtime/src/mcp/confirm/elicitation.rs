@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use futures_util::future::BoxFuture;
-use rmcp::RoleServer;
 use rmcp::model::{
-    CallToolRequestParams, ElicitRequest, ElicitRequestParams, ElicitationSchema, InputRequest,
-    InputRequiredResult, ProtocolVersion,
+    CallToolRequestParams, CancelledNotificationParam, ElicitRequest, ElicitRequestParams, ElicitationSchema,
+    InputRequest, InputRequiredResult, ProtocolVersion, RequestId,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{PeerRequestOptions, RequestContext};
+use rmcp::{Peer, RoleServer};
 use serde_json::{Value, json};
 
 use super::question::question;
@@ -61,8 +61,14 @@ impl Elicitation<'_> {
 
     /// Before MCP 2026-07-28, the server sends a request of its own while the call waits.
     async fn ask_and_wait(&self, question: String) -> Result<(), Failure> {
-        let answer = self.context.peer.create_elicitation_with_timeout(form(question), Some(LIFETIME)).await;
-        require_yes(&json!(answer.map_err(|_| Failure::unconfirmed("the client gave no answer"))?))
+        let no_answer = |_| Failure::unconfirmed("the client gave no answer");
+        let (peer, request) = (&self.context.peer, ElicitRequest::new(form(question)).into());
+        let asked = peer.send_cancellable_request(request, PeerRequestOptions::with_timeout(LIFETIME)).await;
+        let asked = asked.map_err(no_answer)?;
+        let mut open = OpenQuestion { peer, id: Some(asked.id.clone()) };
+        let answer = asked.await_response().await;
+        open.id = None;
+        require_yes(&json!(answer.map_err(no_answer)?))
     }
 
     /// Since MCP 2026-07-28, the call ends with a question, and the client makes it again with the answer.
@@ -74,6 +80,23 @@ impl Elicitation<'_> {
         };
         self.confirmer.redeem(state, fingerprint)?;
         Ok(require_yes(answer)?)
+    }
+}
+
+/// Withdraws a question if its call is dropped, so that the user is not left approving a call that will never run.
+struct OpenQuestion<'p> {
+    peer: &'p Peer<RoleServer>,
+    /// It is `None` once the wait is over.
+    id: Option<RequestId>,
+}
+
+impl Drop for OpenQuestion<'_> {
+    fn drop(&mut self) {
+        if let (Some(id), Ok(runtime)) = (self.id.take(), tokio::runtime::Handle::try_current()) {
+            let peer = self.peer.clone();
+            let notice = CancelledNotificationParam::new(Some(id), Some("the call was cancelled".to_owned()));
+            runtime.spawn(async move { peer.notify_cancelled(notice).await });
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 //! Such a tool may end its call with a question of its own, and the client then makes the call again. The tool's state
 //! travels inside a signed one, which proves that the user has already confirmed.
 
-use rmcp::model::{CallToolRequestParams, CallToolResponse};
+use rmcp::model::{CallToolRequestParams, CallToolResponse, Tool};
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
 use serde_json::json;
@@ -81,11 +81,19 @@ impl Call<'_> {
             return Ok(());
         }
         let arguments = request.arguments.clone().unwrap_or_default();
-        let question = question(&request.name, &arguments, &ArgumentCredentials::default());
+        let question = question(&self.name_and_title(), &arguments, &ArgumentCredentials::default());
         let elicitation = Elicitation { confirmer: self.confirmer, request, context };
         elicitation.ask(question, self.fingerprint("asked", request)).await?;
         (request.request_state, request.input_responses) = (None, None);
         Ok(())
+    }
+
+    fn name_and_title(&self) -> String {
+        let Tool { name, title, annotations, .. } = self.tool.definition;
+        match title.as_ref().or_else(|| annotations.as_ref()?.title.as_ref()) {
+            Some(title) => format!("{name} ({title})"),
+            None => name.to_string(),
+        }
     }
 
     /// The user is not asked about a call that would be refused, and sees the arguments as the tool will get them.
