@@ -72,6 +72,11 @@ async fn list_says_what_serve_gives_a_client() {
         let (said, real) =
             (listed["client"]["tokens"].as_u64().unwrap(), json!(served).to_string().len() as u64 / 4);
         assert!(said.abs_diff(real) <= real / 4, "{flags}: {said} tokens for {real}");
+        if flags.is_empty() {
+            let each =
+                listed["tools"].as_array().unwrap().iter().map(|tool| tool["tokens"].as_u64().unwrap());
+            assert_eq!(said, each.sum::<u64>());
+        }
     }
     let text = folder.run("list api.yaml --allow write", &[]).await.out;
     assert_holds(
@@ -134,7 +139,8 @@ async fn only_the_credentials_that_a_tool_still_needs_are_asked_for() {
         );
 
         let log = folder.run(&format!("serve {flags}"), &[("T", "a-token")]).await.err;
-        assert_eq!(log.matches("no credential").count(), missing.len(), "{log}");
+        assert_eq!(log.matches("no credential").count(), usize::from(!missing.is_empty()), "{log}");
+        assert_eq!(log.contains("oas-mcp login "), named.is_empty(), "{log}");
         assert!(missing.iter().all(|variable| log.contains(variable)), "{log}");
     }
 }

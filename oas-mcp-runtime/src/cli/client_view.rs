@@ -24,10 +24,11 @@ pub(super) struct ClientView {
 }
 
 impl ClientView {
-    /// `bytes` is the size of the generated `tools` in a list, which `is_partial` if a schema leaves something out.
-    pub fn new(builder: &ServerBuilder, tools: &[&'static Tool], bytes: usize, is_partial: bool) -> Self {
+    /// `sizes` has the bytes of each of the generated `tools` in a list, which `is_partial` if a schema leaves
+    /// something out.
+    pub fn new(builder: &ServerBuilder, tools: &[&'static Tool], sizes: &[usize], is_partial: bool) -> Self {
         let options = &builder.config.options;
-        let is_searched = needs_search(options.expose, options.max_tools, tools.len(), || bytes);
+        let is_searched = needs_search(options.expose, options.max_tools, tools.len(), || sizes.iter().sum());
         let mut others: Vec<_> =
             builder.handwritten.iter().flat_map(|router| &router.tools).cloned().collect();
         if is_searched {
@@ -52,13 +53,14 @@ impl ClientView {
             let timeout = builder.apis.iter().map(|api| api.options.timeout).max().unwrap_or_default();
             crate::mcp::add_script_tools(&mut others, Risk::ALL.into_iter().filter(is_scriptable), timeout);
         }
-        let other_bytes: usize = others.iter().map(|tool| json!(tool).to_string().len()).sum();
-        let (generated, bytes) = if is_searched { (&[][..], 0) } else { (tools, bytes) };
+        let other_sizes = others.iter().map(|tool| json!(tool).to_string().len());
+        let (generated, sizes) = if is_searched { (&[][..], &[][..]) } else { (tools, sizes) };
         Self {
             is_searched,
             generated: generated.iter().map(|tool| tool.name).collect(),
             others: others.iter().map(|tool| tool.name.to_string()).collect(),
-            tokens: tokens(bytes + other_bytes),
+            // Each tool is rounded on its own, so that the total is the sum of the figures that `list` shows.
+            tokens: sizes.iter().copied().chain(other_sizes).map(tokens).sum(),
         }
     }
 

@@ -52,7 +52,7 @@ struct Total {
 impl<'l> Listing<'l> {
     pub fn new(builder: &'l ServerBuilder) -> Result<Self, Error> {
         let hidden = builder.hidden_tools()?;
-        let (mut rows, mut all_bytes, mut is_partial) = (Vec::new(), 0, false);
+        let (mut rows, mut sizes, mut is_partial) = (Vec::new(), Vec::new(), false);
         for api in &builder.apis {
             let library = Library::new(api.table, api.options.upload_dir.is_some());
             let replies = ReplySchemas::new(api.table);
@@ -67,14 +67,14 @@ impl<'l> Listing<'l> {
                 );
                 let output_bytes = replies.output_schema(tool).map_or(0, |output| output.bytes);
                 let bytes = listed_bytes(tool, input.bytes + output_bytes);
-                all_bytes += bytes;
+                sizes.push(bytes);
                 is_partial |= input.is_partial;
                 rows.push(Row { tool, tokens: tokens(bytes) });
             }
         }
         let tools: Vec<&Tool> = rows.iter().map(|row| row.tool).collect();
         Ok(Self {
-            client: ClientView::new(builder, &tools, all_bytes, is_partial),
+            client: ClientView::new(builder, &tools, &sizes, is_partial),
             rows,
             skipped: builder.apis.iter().flat_map(|api| api.table.skipped).collect(),
             handwritten: builder

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use oas_mcp_table::SchemeKind;
 use oas_mcp_table::run::Transport;
 
 use super::endpoint::Endpoint;
@@ -43,21 +42,7 @@ fn warn_of_missing_credentials(endpoint: &Endpoint) {
             tracing::warn!("the API asks for a client certificate; give one with {option}");
         }
     }
-    for authorizer in apis.map(|api| &api.upstream.authorizer) {
-        for scheme in authorizer.missing_schemes() {
-            let remedy = match scheme.kind {
-                _ if !endpoint.config.reads_environment => "use `credentials`".to_owned(),
-                SchemeKind::ClientCredentials(_) => {
-                    format!("set {} (or the same with _CLIENT, for id:secret)", scheme.variable)
-                }
-                _ => format!("set {}", scheme.variable),
-            };
-            #[cfg(feature = "login")]
-            let remedy = match authorizer.login_command(scheme) {
-                Some(command) => format!("run `{command}` or {remedy}"),
-                None => remedy,
-            };
-            tracing::warn!("no credential for the security scheme {:?}; {remedy} to send one", scheme.name);
-        }
+    for warning in apis.filter_map(|api| api.upstream.authorizer.missing_credentials()) {
+        tracing::warn!("{warning}");
     }
 }

@@ -1,4 +1,4 @@
-//! Says what to do about a 401 or a 403, in the terms of the way in which this server gets its credentials.
+//! Says what to do about a missing or refused credential, in the terms of the way in which this server gets its own.
 
 use http::{HeaderName, StatusCode};
 use oas_mcp_table::{Scheme, SchemeKind, Table, Tool};
@@ -112,6 +112,23 @@ pub(super) struct Setup {
 }
 
 impl Setup {
+    /// Words the warning at start-up. A document may have many schemes of which a user needs one, so they share it.
+    pub fn about_missing_schemes(&self, schemes: &[&Scheme]) -> Option<String> {
+        let noun = match schemes {
+            [] => return None,
+            [_] => "scheme",
+            _ => "schemes",
+        };
+        let names: Vec<String> = schemes.iter().map(|scheme| format!("{:?}", scheme.name)).collect();
+        let remedy = if self.reads_environment {
+            let variables: Vec<String> = schemes.iter().copied().map(variable_of).collect();
+            format!("set {}", variables.join(" or "))
+        } else {
+            "use `credentials`".to_owned()
+        };
+        Some(format!("no credential for the security {noun} {}; to send one, {remedy}.", names.join(", ")))
+    }
+
     pub fn how_to_send_a_credential(&self, tool: &Tool, table: &Table) -> String {
         let has_flags = self.audience == Audience::CommandLine;
         if tool.security.public {
@@ -139,16 +156,17 @@ impl Setup {
     }
 }
 
+fn variable_of(scheme: &Scheme) -> String {
+    match scheme.kind {
+        SchemeKind::ClientCredentials(_) => format!("{0} (or {0}_CLIENT, for id:secret)", scheme.variable),
+        _ => scheme.variable.to_owned(),
+    }
+}
+
 /// Names the variables of the alternatives that the operation offers. Of many, it names the few most usual.
 fn variables_for(tool: &Tool, table: &Table) -> Vec<String> {
     const MAX_WAYS: usize = 3;
-    let variable = |index: usize| {
-        let scheme = &table.schemes[index];
-        match scheme.kind {
-            SchemeKind::ClientCredentials(_) => format!("{0} (or {0}_CLIENT)", scheme.variable),
-            _ => scheme.variable.to_owned(),
-        }
-    };
+    let variable = |index: usize| variable_of(&table.schemes[index]);
     let mut alternatives = tool.security.alternatives.to_vec();
     let uses_authorization = |index: usize| table.schemes[index].kind.uses_header("authorization");
     alternatives.sort_by_key(|schemes| !schemes.iter().any(|(index, _)| uses_authorization(*index)));

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use oas_mcp_table::{Scheme, Table, Tool};
+use oas_mcp_table::{Scheme, Table};
 use tokio::sync::Mutex;
 use url::Url;
 
@@ -26,7 +26,6 @@ pub(crate) fn covered_schemes(state_dir: &Path, base: &Url, table: &Table) -> Ve
 
 /// The places where sign-ins for one API may be, now or later.
 pub(in crate::upstream) struct SignIns {
-    table: &'static Table,
     /// These are in the order of the table's schemes. One that takes no token has none.
     by_scheme: Vec<Option<Arc<SignIn>>>,
     /// This serves an API whose document has no scheme for it.
@@ -59,7 +58,7 @@ impl SignIns {
         };
         let by_scheme =
             table.schemes.iter().map(|scheme| scheme.kind.is_bearer().then(|| sign_in(Some(scheme))));
-        Some(Self { table, by_scheme: by_scheme.collect(), general: sign_in(None) })
+        Some(Self { by_scheme: by_scheme.collect(), general: sign_in(None) })
     }
 
     /// Returns the first sign-in that is stored for one of these schemes, or else for the API as a whole.
@@ -69,16 +68,15 @@ impl SignIns {
     }
 
     /// Returns the command that signs the user in for a scheme, if the document says how.
-    pub fn command_for(&self, scheme: &Scheme) -> Option<String> {
+    fn command_for(&self, scheme: &Scheme) -> Option<String> {
         let mut sign_ins = self.by_scheme.iter().flatten();
         let sign_in = sign_ins.find(|sign_in| sign_in.file.scheme == Some(scheme.name))?;
         has_endpoints(scheme).then(|| sign_in.command.line(&[]))
     }
 
-    /// Returns a sentence, after a space, on signing in for a tool that was called with no credential.
-    pub fn advice(&self, tool: &Tool) -> String {
-        let mut schemes = tool.security.alternatives.iter().copied().flatten();
-        match schemes.find_map(|(index, _)| self.command_for(&self.table.schemes[*index])) {
+    /// Returns a sentence, after a space, on signing in for one of these schemes.
+    pub fn advice<'s>(&self, schemes: impl IntoIterator<Item = &'s Scheme>) -> String {
+        match schemes.into_iter().find_map(|scheme| self.command_for(scheme)) {
             Some(command) => {
                 format!(" Or the user can sign in, with no restart, by running `{command}` in a terminal.")
             }

@@ -175,12 +175,6 @@ impl Authorizer {
         self.is_given_secrets || self.is_signed_in(0..self.table.schemes.len())
     }
 
-    /// Returns the command that signs the user in for a scheme, if the document says how.
-    #[cfg(feature = "login")]
-    pub fn login_command(&self, scheme: &Scheme) -> Option<String> {
-        self.sign_ins.as_ref()?.command_for(scheme)
-    }
-
     /// Whether a configured or forwarded header has this name.
     pub fn fills_header(&self, name: &str) -> bool {
         self.configured.fills_header(name)
@@ -191,8 +185,21 @@ impl Authorizer {
         self.configured.argument_secrets[variable].expose_secret()
     }
 
+    /// Returns a warning if a tool asks for a credential that the server lacks.
+    pub fn missing_credentials(&self) -> Option<String> {
+        let schemes: Vec<&Scheme> = self.missing_schemes().collect();
+        let warning = self.setup.about_missing_schemes(&schemes)?;
+        #[cfg(feature = "login")]
+        if let Some(sign_ins) = &self.sign_ins
+            && schemes.iter().any(|scheme| scheme.kind.uses_header("authorization"))
+        {
+            return Some(warning + &sign_ins.advice(schemes));
+        }
+        Some(warning)
+    }
+
     /// Returns the schemes of the tools for which no alternative is filled.
-    pub fn missing_schemes(&self) -> impl Iterator<Item = &'static Scheme> {
+    fn missing_schemes(&self) -> impl Iterator<Item = &'static Scheme> {
         let is_filled = |index: usize| {
             let place = Place::of(self.table.schemes[index].kind);
             self.app.has_any()
@@ -358,7 +365,8 @@ impl Authorizer {
             && !tool.security.public
             && grant.reserved.is_empty()
         {
-            return advice + &sign_ins.advice(tool);
+            let schemes = tool.security.alternatives.iter().copied().flatten();
+            return advice + &sign_ins.advice(schemes.map(|(index, _)| &self.table.schemes[*index]));
         }
         advice
     }
