@@ -89,6 +89,11 @@ async fn a_value_that_nearly_fits_a_variant_does_not_get_past_a_hook() {
         ("getAccount", json!({"holder": {"card": {"number": "secret"}}}), Err("`holder.id` is missing")),
         ("getAccount", json!({"holder": {"card": {"other": 1}}}), Ok(r#"{"holder":{"card":{"other":1}}}"#)),
         ("getAccount", json!({"spares": [{}, {"number": "secret"}]}), Err("`spares[0].number` is missing")),
+        (
+            "getAccount",
+            json!({"home": {"channel": {"type": 0, "topic": "secret", "nsfw": "no"}}}),
+            Err("`home.channel.nsfw` should be a boolean"),
+        ),
     ] {
         let upstream = Upstream::always(Answer::json(reply)).await;
         let builder = api::server()
@@ -130,6 +135,19 @@ async fn a_value_that_nearly_fits_a_variant_does_not_get_past_a_hook() {
     // Code that only reads still gets such a value, and can send it back.
     let read = account(json!({"pay": {"number": 7}}));
     assert_eq!(read.convert::<Account>().unwrap().pay, Some(AccountPay::Undocumented(json!({"number": 7}))));
+}
+
+#[tokio::test]
+async fn the_variants_that_do_not_fit_do_not_keep_a_valid_reply_from_an_edit() {
+    let nested = |inner, _| json!({"not": true, "of": [inner]});
+    let deep = json!({"filter": (0..40).fold(json!({"not": true, "new": 1}), nested)});
+    let summary = json!({"wallet": {"count": 1, "room": {"type": 0, "id": "1", "name": "a"}}});
+    for reply in [deep, summary] {
+        let upstream = Upstream::always(Answer::json(reply.clone())).await;
+        let builder = api::server().after(|_: api::GetAccount, reply, _| async move { reply.edit(|_| ()) });
+        let server = builder.base_url(&upstream.url).build().unwrap();
+        assert_eq!(call(&server, "getAccount", json!({})).await.unwrap().text(), Some(&*reply.to_string()));
+    }
 }
 
 #[tokio::test]

@@ -51,6 +51,7 @@ fn read_with<T: Wire>(value: Option<&Value>, source: Source, origins: OriginName
         drift: Drift::default(),
         listed: None,
         editable: Vec::new(),
+        surveys: HashMap::new(),
         origins,
         tries_left,
     };
@@ -90,6 +91,9 @@ pub struct Reader {
     pub(super) listed: Option<usize>,
     /// In an edit, the addresses of the members so far that a struct has a field for, unless they are null.
     pub(super) editable: Vec<*const Value>,
+    /// What each [survey](Self::survey) found, by its value and its function. Variants often share a field, and nested
+    /// ones would take exponential time if each surveyed it again.
+    surveys: HashMap<(*const Value, *const ()), Vec<*const Value>>,
     origins: OriginNames,
     tries_left: usize,
 }
@@ -133,27 +137,21 @@ impl Reader {
         typed
     }
 
-    /// Reads the items of a list or the members of a map.
-    pub(super) fn parts<P, T, C: FromIterator<T>>(
-        &mut self,
-        mut parts: impl Iterator<Item = P>,
-        read: impl Fn(P, &mut Self) -> Option<T>,
-    ) -> Option<C> {
-        let typed: Option<C> = parts.by_ref().map(|part| read(part, self)).collect();
-        if typed.is_none() {
-            self.read_past_misfit(|reader| parts.for_each(|part| drop(read(part, reader))));
+    /// Notes which members of a value a type has fields for, and changes nothing else. An edit must know them all, even
+    /// in a union's variant that the value has already failed to fit.
+    pub(super) fn survey<T>(&mut self, value: &Value, read: fn(Option<&Value>, &mut Self) -> Option<T>) {
+        if self.source != Source::Edit || !(value.is_object() || value.is_array()) {
+            return;
         }
-        typed
-    }
-
-    /// An edit must know every member that a union's variant has a field for, even if the value does not fit that
-    /// variant. So it reads on after a misfit, and keeps the first misfit as the reason.
-    fn read_past_misfit(&mut self, read: impl FnOnce(&mut Self)) {
-        if self.source == Source::Edit {
-            let misfit = self.misfit.take();
-            read(self);
-            self.misfit = misfit;
+        let key = (ptr::from_ref(value), read as *const ());
+        if !self.surveys.contains_key(&key) {
+            let (misfit, drift, listed) = (self.misfit.take(), self.drift, self.listed);
+            let start = self.editable.len();
+            read(Some(value), self);
+            self.surveys.insert(key, self.editable.split_off(start));
+            (self.misfit, self.drift, self.listed) = (misfit, drift, listed);
         }
+        self.editable.extend(&self.surveys[&key]);
     }
 
     pub(super) fn spend_try(&mut self) -> Option<()> {
@@ -303,11 +301,7 @@ impl Fields<'_> {
         let value = self.object.get(name);
         self.next += 1;
         if self.has_misfit {
-            self.reader.read_past_misfit(|reader| {
-                if value.is_some() && reader.spend_try().is_some() {
-                    read(value, reader);
-                }
-            });
+            self.reader.survey(value?, read);
             return None;
         }
         // An absent field costs no try, or a union of wide structs would use them all up on small values.

@@ -146,10 +146,12 @@ impl<T: Wire> Wire for Vec<T> {
     }
 
     fn read(value: Option<&Value>, reader: &mut Reader) -> Option<Self> {
-        let items = reader.expect(value.and_then(Value::as_array), "a list", value)?.iter().enumerate();
-        reader.parts(items, |(index, item), reader| {
-            reader.part(|| Step::Item(index), |reader| T::read(Some(item), reader))
-        })
+        let mut items = reader.expect(value.and_then(Value::as_array), "a list", value)?.iter();
+        let read = |(index, item)| reader.part(|| Step::Item(index), |reader| T::read(Some(item), reader));
+        let typed = items.by_ref().enumerate().map(read).collect();
+        // Items are left only if one did not fit.
+        items.for_each(|item| reader.survey(item, T::read));
+        typed
     }
 
     empty_for_null!();
@@ -164,11 +166,15 @@ impl<T: Wire> Wire for Dictionary<T> {
     }
 
     fn read(value: Option<&Value>, reader: &mut Reader) -> Option<Self> {
-        let members = reader.expect(value.and_then(Value::as_object), "an object", value)?;
-        reader.parts(members.iter(), |(name, member), reader| {
+        let mut members = reader.expect(value.and_then(Value::as_object), "an object", value)?.iter();
+        let read = |(name, member): (&String, &Value)| {
             let typed = reader.part(|| Step::Member(name.clone()), |reader| T::read(Some(member), reader))?;
             Some((name.clone(), typed))
-        })
+        };
+        let typed = members.by_ref().map(read).collect();
+        // Members are left only if one did not fit.
+        members.for_each(|(_, member)| reader.survey(member, T::read));
+        typed
     }
 
     empty_for_null!();

@@ -84,7 +84,13 @@ impl Reader {
         }
         if !named.is_empty() {
             let fit = self.best_fit(json, &named, self.is_strict(false));
-            return fit.map_or_else(|nearest| self.refuse(nearest.into_misfit()), Some);
+            return match fit {
+                Ok(typed) => Some(typed),
+                Err(nearest) => {
+                    self.editable.extend(&nearest.editable);
+                    self.refuse(nearest.into_misfit())
+                }
+            };
         }
         // A variant without a tag of its own may be a union that knows this one.
         let typed = self.untagged(json, &those_with(&|own| own.is_empty()), undocumented);
@@ -164,18 +170,23 @@ impl Reader {
             }
         }
         let nearest = nearest.unwrap_or_default();
+        // A union around this one must learn of the fields of every variant, and not only of the nearest.
+        let refusal = |reason: &Likeness| {
+            let editable: HashSet<_> = rivals.iter().flat_map(|rival| &rival.editable).copied().collect();
+            Err(Likeness { editable: editable.into_iter().collect(), ..reason.clone() })
+        };
         let Some((typed, likeness)) = best else {
             let is_far = nearest.nearness() == 0;
-            return Err(rivals.into_iter().find(|_| is_far).unwrap_or(nearest));
+            return refusal(rivals.first().filter(|_| is_far).unwrap_or(&nearest));
         };
         if is_strict && nearest.listed.unwrap_or(0) > likeness.listed.unwrap_or(0) {
-            return Err(nearest);
+            return refusal(&nearest);
         }
         let editable: HashSet<_> = likeness.editable.iter().collect();
         let has_other_field =
-            |rival: &Likeness| rival.editable.iter().any(|member| !editable.contains(member));
-        if let Some(rival) = rivals.into_iter().find(has_other_field) {
-            return Err(rival);
+            |rival: &&Likeness| rival.editable.iter().any(|member| !editable.contains(member));
+        if let Some(rival) = rivals.iter().find(has_other_field) {
+            return refusal(rival);
         }
         self.editable.extend(&likeness.editable);
         self.drift.choices += likeness.drift.choices;
