@@ -146,6 +146,21 @@ async fn only_the_credentials_that_a_tool_still_needs_are_asked_for() {
 }
 
 #[tokio::test]
+async fn the_warning_has_the_sign_in_of_each_scheme_that_a_tool_needs() {
+    let oauth = "{type: oauth2, flows: {password: {tokenUrl: /token, scopes: {}}}}";
+    let folder = Folder::new();
+    folder.write(
+        "api.yaml",
+        &document(&format!(
+            "components: {{securitySchemes: {{one: {oauth}, two: {oauth}}}}}
+paths: {{/a: {{get: {{security: [one: []]}}}}, /b: {{get: {{security: [two: []]}}}}}}"
+        )),
+    );
+    let log = folder.run("serve api.yaml --base-url http://127.0.0.1:9", &[]).await.err;
+    assert_holds(&log, &["you use: OAS_MCP_AUTH_ONE, OAS_MCP_AUTH_TWO.", "--scheme one`", "--scheme two`"]);
+}
+
+#[tokio::test]
 async fn config_takes_the_base_url_from_its_variable() {
     let folder = Folder::new();
     let variable = [("OAS_MCP_BASE_URL", "http://127.0.0.1:9/v1")];

@@ -114,19 +114,18 @@ pub(super) struct Setup {
 impl Setup {
     /// Words the warning at start-up. A document may have many schemes of which a user needs one, so they share it.
     pub fn about_missing_schemes(&self, schemes: &[&Scheme]) -> Option<String> {
-        let noun = match schemes {
+        let list = |describe: fn(&Scheme) -> String| {
+            schemes.iter().copied().map(describe).collect::<Vec<_>>().join(", ")
+        };
+        let names = list(|scheme| format!("{:?}", scheme.name));
+        let remedy = match schemes {
             [] => return None,
-            [_] => "scheme",
-            _ => "schemes",
+            _ if !self.reads_environment => "use `credentials` to send one".to_owned(),
+            [scheme] => format!("set {} to send one", variable_of(scheme)),
+            _ => format!("set the variables of those that you use: {}", list(variable_of)),
         };
-        let names: Vec<String> = schemes.iter().map(|scheme| format!("{:?}", scheme.name)).collect();
-        let remedy = if self.reads_environment {
-            let variables: Vec<String> = schemes.iter().copied().map(variable_of).collect();
-            format!("set {}", variables.join(" or "))
-        } else {
-            "use `credentials`".to_owned()
-        };
-        Some(format!("no credential for the security {noun} {}; to send one, {remedy}.", names.join(", ")))
+        let noun = if schemes.len() == 1 { "scheme" } else { "schemes" };
+        Some(format!("no credential for the security {noun} {names}; {remedy}."))
     }
 
     pub fn how_to_send_a_credential(&self, tool: &Tool, table: &Table) -> String {

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use oas_mcp_table::{Scheme, Table};
+use oas_mcp_table::{Scheme, SchemeKind, Table};
 use tokio::sync::Mutex;
 use url::Url;
 
@@ -80,10 +80,29 @@ impl SignIns {
             Some(command) => {
                 format!(" Or the user can sign in, with no restart, by running `{command}` in a terminal.")
             }
-            None => format!(
-                " If the API has an OAuth server, the user can instead sign in with `{} --issuer URL --client-id ID`.",
-                self.general.command.line(&[])
-            ),
+            None => self.advice_with_issuer(),
         }
+    }
+
+    /// Returns a sentence, after a space, for each sign-in that could stand in for one of these schemes.
+    pub fn advice_at_start(&self, schemes: &[&Scheme]) -> String {
+        let advice_for = |scheme: &&Scheme| {
+            Some(format!(" Or sign in for {:?} with `{}`.", scheme.name, self.command_for(scheme)?))
+        };
+        let advice: String = schemes.iter().filter_map(advice_for).collect();
+        let may_take_token =
+            |scheme: &&Scheme| scheme.kind.uses_header("authorization") && scheme.kind != SchemeKind::Basic;
+        if advice.is_empty() && schemes.iter().any(may_take_token) {
+            self.advice_with_issuer()
+        } else {
+            advice
+        }
+    }
+
+    fn advice_with_issuer(&self) -> String {
+        format!(
+            " If the API has an OAuth server, the user can instead sign in with `{} --issuer URL --client-id ID`.",
+            self.general.command.line(&[])
+        )
     }
 }

@@ -190,10 +190,8 @@ impl Authorizer {
         let schemes: Vec<&Scheme> = self.missing_schemes().collect();
         let warning = self.setup.about_missing_schemes(&schemes)?;
         #[cfg(feature = "login")]
-        if let Some(sign_ins) = &self.sign_ins
-            && schemes.iter().any(|scheme| scheme.kind.uses_header("authorization"))
-        {
-            return Some(warning + &sign_ins.advice(schemes));
+        if let Some(sign_ins) = &self.sign_ins {
+            return Some(warning + &sign_ins.advice_at_start(&schemes));
         }
         Some(warning)
     }
