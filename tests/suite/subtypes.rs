@@ -161,6 +161,17 @@ async fn describe_tool_is_listed_only_where_it_is_needed_and_wanted() {
 }
 
 #[tokio::test]
+async fn a_lenient_server_opens_a_schema_for_a_client_that_adds_arguments() {
+    let lenient = builder(&many_actions(), &[]).base_url("http://127.0.0.1:9").lenient(true);
+    let client = connect(lenient.build().unwrap()).await;
+    let arguments = json!({"name": "op", "path": "body.actions.Act7", "toolCallId": "a"});
+    assert_holds(
+        &text_of(&client.call_tool(request("describe_tool", arguments)).await.unwrap()),
+        &["field7_3", "no such argument: `toolCallId`"],
+    );
+}
+
+#[tokio::test]
 async fn a_deep_field_a_map_and_a_long_enum_can_be_opened() {
     let zones: Vec<String> = (0..3000).map(|number| format!("zone{number}")).collect();
     let map = json!({"additionalProperties": {"properties": {"a.b": {"type": "string", "enum": zones}}}});

@@ -138,3 +138,24 @@ async fn call_saves_a_linked_file_in_the_download_folder() {
     assert_eq!(std::fs::read_to_string(saved["path"].as_str().unwrap()).unwrap(), "%PDF-1.7");
     assert_eq!(folder.read("saved/7.pdf"), "%PDF-1.7");
 }
+
+#[tokio::test]
+async fn a_lenient_call_of_a_search_or_script_tool_drops_unknown_arguments() {
+    let (folder, api) = (Folder::new(), Upstream::ok().await);
+    for (tool, arguments, wanted) in [
+        ("search_tools", r#""query":"pet""#, "getPet"),
+        ("describe_tool", r#""names":["getPet"]"#, "getPet"),
+        ("call_read_tool", r#""name":"getPet","arguments":{"id":"a"}"#, r#"{"ok":true}"#),
+        ("run_read_script", r#""code":"return(6*7)""#, "42"),
+    ] {
+        let line = format!(
+            r#"call api.yaml {tool} {{{arguments},"toolCallId":"c"}} --scripts --base-url {}"#,
+            api.url
+        );
+        let strict = folder.run(&line, &[]).await;
+        assert_holds(&strict.err, &["`toolCallId` is not known here"]);
+        let lenient = folder.run(&format!("{line} --lenient"), &[]).await;
+        assert_holds(&lenient.out, &[wanted]);
+        assert_holds(&lenient.err, &["no such argument: `toolCallId`"]);
+    }
+}

@@ -24,8 +24,12 @@ pub(super) fn call(server: &Server, matches: &ArgMatches) -> Result<ExitCode, Er
     if matches.contains_id("file") || is_script_tool(tool) && registry.find(tool).is_none() {
         return call_script(server, tool, matches);
     }
-    let outcome =
-        block_on_calls(answer(server, tool, read_arguments(matches)?, matches.get_flag("dry-run")))?;
+    let outcome = block_on_calls(answer(
+        server,
+        tool,
+        arguments_for(server, tool, matches)?,
+        matches.get_flag("dry-run"),
+    ))?;
     outcome.map_err(|mut failure| {
         let has_left_out = registry.apis.iter().any(|api| !api.table.skipped.is_empty());
         if failure.kind() == FailureKind::UnknownTool && has_left_out {
@@ -53,8 +57,7 @@ async fn answer(
 ) -> Result<ExitCode, Failure> {
     let (handler, caller) = (&server.endpoint.handler, Caller::local());
     let registry = handler.registry();
-    let is_taken = registry.find_generated(name).is_some() || registry.find_handwritten(name).is_some();
-    let (name, arguments) = match SearchTool::named(name).filter(|_| !is_taken) {
+    let (name, arguments) = match SearchTool::named(name).filter(|_| !registry.is_taken(name)) {
         None => (name, arguments),
         Some(SearchTool::Search) => {
             return Ok(print_reply(&search_tools::search(registry, &arguments, &caller)?));
@@ -105,12 +108,21 @@ fn call_script(server: &Server, tool: &str, matches: &ArgMatches) -> Result<Exit
                 if path == "-" { io::read_to_string(io::stdin()) } else { std::fs::read_to_string(path) };
             code.map_err(|error| Error::io(format!("cannot read the script {path}"), error))?
         }
-        None => crate::mcp::code_in(&read_arguments(matches)?).map_err(failed)?.to_owned(),
+        None => crate::mcp::code_in(&arguments_for(server, tool, matches)?).map_err(failed)?.to_owned(),
     };
     let report = block_on_calls(run_script(&server.endpoint.handler, tool, &code, Reader::Code))?;
     let mut reply = Reply::new(Content::Json(report.result.map_err(failed)?));
     reply.notes.extend(Some(report.logs).filter(|logs| !logs.is_empty()).into_iter().chain(report.notes));
     Ok(print_reply(&reply))
+}
+
+/// Reads the arguments, and drops those that the server would drop from a client's call.
+fn arguments_for(server: &Server, tool: &str, matches: &ArgMatches) -> Result<Object, Error> {
+    let mut arguments = read_arguments(matches)?;
+    if let Some(note) = server.endpoint.handler.drop_added_arguments(tool, &mut arguments) {
+        _ = writeln!(io::stderr(), "{}", visible(&note));
+    }
+    Ok(arguments)
 }
 
 fn read_arguments(matches: &ArgMatches) -> Result<Object, Error> {

@@ -1,26 +1,20 @@
 //! Drops what a client adds to every call, as n8n does, from the calls of a lenient server's search and script tools.
 
-use rmcp::model::{CallToolRequestParams, CallToolResponse, ContentBlock, Tool};
+use rmcp::model::{CallToolResponse, ContentBlock};
 use serde_json::Value;
 
 use super::handwritten::Answer;
 use crate::call::note_on_dropped;
 use crate::registry::Registry;
+use crate::types::Object;
 
-/// Returns the note on what was dropped. `own_tools` are the server's own, as it lists them.
-pub(super) fn drop_added(
-    request: &mut CallToolRequestParams,
-    own_tools: &[Tool],
-    registry: &Registry,
-) -> Option<String> {
-    let listed = own_tools.iter().find(|tool| tool.name == request.name)?.input_schema.get("properties")?;
-    let arguments = request.arguments.as_mut()?;
+/// Returns the note on what was dropped. `known` names the arguments that the tool takes.
+pub(super) fn drop_added(arguments: &mut Object, known: &[&str], registry: &Registry) -> Option<String> {
     // An argument that belongs inside `arguments` is still refused, so that the call does not go without it.
     let called = arguments.get("name").and_then(Value::as_str).and_then(|name| registry.find_generated(name));
-    let called = called.filter(|_| listed.get("arguments").is_some());
+    let called = called.filter(|_| known.contains(&"arguments"));
     let is_added = |name: &&String| {
-        listed.get(name).is_none()
-            && *name != "name"
+        !known.contains(&name.as_str())
             && !name.starts_with('_')
             && called.is_none_or(|tool| tool.drops(name))
     };

@@ -27,7 +27,7 @@ use crate::call::{AccessRules, CallContext, Stopwatch, audit_refusal, no_failure
 use crate::config::ServerConfig;
 use crate::present::{self, Reader};
 use crate::registry::{Registered, Registry, SearchTool};
-use crate::types::{Caller, Error, Identify, Trace, offloadable};
+use crate::types::{Caller, Error, Identify, Object, Trace, offloadable};
 
 /// The server as rmcp sees it. It is cheap to clone.
 #[derive(Clone)]
@@ -91,27 +91,18 @@ impl Handler {
         caller
     }
 
+    /// On a lenient server, drops the unknown arguments of a search or script tool, and returns a note on them.
     /// A generated tool does this in its own check.
-    fn drop_added_arguments(
-        &self,
-        request: &mut CallToolRequestParams,
-        context: &RequestContext<RoleServer>,
-    ) -> Option<String> {
+    pub fn drop_added_arguments(&self, tool: &str, arguments: &mut Object) -> Option<String> {
         let registry = self.registry();
-        if !registry.apis.iter().any(|api| api.options.lenient)
-            || registry.find_generated(&request.name).is_some()
-        {
+        if !registry.apis.iter().any(|api| api.options.lenient) || registry.is_taken(tool) {
             return None;
         }
-        let caller = self.caller_in(context);
-        #[cfg_attr(not(feature = "scripts"), expect(unused_mut))]
-        let mut own_tools =
-            if registry.is_searched() { search_tools::listed(registry, &caller) } else { Vec::new() };
         #[cfg(feature = "scripts")]
-        if let Some(tools) = self.script_tools() {
-            tools.add_to(&mut own_tools, registry, &caller);
+        if let Some(tool) = self.script_tools().and_then(|tools| tools.find(tool)) {
+            return added_arguments::drop_added(arguments, tool.arguments(), registry);
         }
-        added_arguments::drop_added(request, &own_tools, registry)
+        added_arguments::drop_added(arguments, SearchTool::named(tool)?.arguments(), registry)
     }
 
     async fn call_any(self, request: CallToolRequestParams, context: RequestContext<RoleServer>) -> Answer {
@@ -306,7 +297,8 @@ impl ServerHandler for Handler {
         mut request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> impl Future<Output = Answer> + Send {
-        let note = self.drop_added_arguments(&mut request, &context);
+        let arguments = request.arguments.as_mut();
+        let note = arguments.and_then(|arguments| self.drop_added_arguments(&request.name, arguments));
         // rmcp copies the future that it gets several times, so that holds only a pointer to the call.
         let answering = offloadable(Box::pin(self.clone().call_any(request, context)));
         answering.map(|answer| added_arguments::with_note(answer, note))

@@ -17,6 +17,7 @@ use crate::script::{MAX_CALLS, Report, Script, Scripts, declarations, declare_pa
 use crate::types::{Caller, Error, Failure, Object, Reply};
 
 const MAX_NAMES: usize = 20;
+const RUN_ARGUMENTS: &[&str] = &["code"];
 
 #[derive(Clone, Copy)]
 pub(crate) enum ScriptTool {
@@ -30,6 +31,14 @@ impl ScriptTool {
         match self {
             Self::Describe => SearchTool::Describe.name(),
             Self::Run(risk) => tool_name(risk),
+        }
+    }
+
+    /// Returns the names of the arguments that the tool takes.
+    pub(super) fn arguments(self) -> &'static [&'static str] {
+        match self {
+            Self::Describe => &["names", "name", "path"],
+            Self::Run(_) => RUN_ARGUMENTS,
         }
     }
 }
@@ -125,7 +134,7 @@ pub(crate) fn add_script_tools(listed: &mut Vec<Tool>, risks: impl Iterator<Item
 }
 
 pub(crate) fn code_in(arguments: &Object) -> Result<&str, Failure> {
-    refuse_unknown(arguments, &["code"])?;
+    refuse_unknown(arguments, RUN_ARGUMENTS)?;
     required_text(arguments, "code")
 }
 
@@ -227,7 +236,7 @@ fn describe(
 
 /// Reads at least one name. Models also write `name`, as the tool takes it without scripts, and a list as a string.
 fn names_in(arguments: &Object) -> Result<Vec<String>, Failure> {
-    refuse_unknown(arguments, &["names", "name", "path"])?;
+    refuse_unknown(arguments, ScriptTool::Describe.arguments())?;
     let mut names = Vec::new();
     for value in ["names", "name"].iter().filter_map(|key| arguments.get(*key)) {
         for item in oas_mcp_schema::one_or_many(value) {

@@ -139,7 +139,7 @@ fn main_tags(tools: &[&oas_mcp_table::Tool]) -> String {
 }
 
 pub(crate) fn search(registry: &Registry, arguments: &Object, caller: &Caller) -> Result<Reply, Failure> {
-    refuse_unknown(arguments, &["query", "limit"])?;
+    refuse_unknown(arguments, SearchTool::Search.arguments())?;
     let limit = read_limit(arguments.get("limit").unwrap_or(&Value::Null))?;
     let query = required_text(arguments, "query")?;
     let found = registry.search(query, caller);
@@ -194,7 +194,7 @@ fn switched_off(registry: &Registry, skipped: &Skipped) -> Value {
 }
 
 pub(crate) fn describe(registry: &Registry, arguments: &Object, caller: &Caller) -> Result<Reply, Failure> {
-    refuse_unknown(arguments, &["name", "path"])?;
+    refuse_unknown(arguments, SearchTool::Describe.arguments())?;
     let tool = registry.require_generated(required_text(arguments, "name")?, caller)?;
     if !registry.rules.permit(caller, tool.definition.name) {
         return Err(Failure::forbidden(tool.definition.name, caller));
@@ -235,7 +235,7 @@ pub(crate) fn inner_call<'r>(
     mut arguments: Object,
     caller: &Caller,
 ) -> Result<GeneratedCall<'r>, Failure> {
-    refuse_unknown(&arguments, &["name", "arguments"])?;
+    refuse_unknown(&arguments, SearchTool::Call(risk).arguments())?;
     let tool = registry.require_generated(required_text(&arguments, "name")?, caller)?;
     let inner = match arguments.remove("arguments").unwrap_or_default() {
         Value::Null => Some(Object::new()),

@@ -29,6 +29,15 @@ impl SearchTool {
         }
     }
 
+    /// Returns the names of the arguments that the tool takes.
+    pub fn arguments(self) -> &'static [&'static str] {
+        match self {
+            Self::Search => &["query", "limit"],
+            Self::Describe => &["name", "path"],
+            Self::Call(_) => &["name", "arguments"],
+        }
+    }
+
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|tool| tool.name() == name)
     }

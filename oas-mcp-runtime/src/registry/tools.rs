@@ -86,6 +86,11 @@ impl Registry {
             .or_else(|| self.find_generated(name).map(Registered::Generated))
     }
 
+    /// Whether a generated or a hand-written tool has this name.
+    pub fn is_taken(&self, name: &str) -> bool {
+        self.find_generated(name).is_some() || self.find_handwritten(name).is_some()
+    }
+
     pub fn find_handwritten(&self, name: &str) -> Option<HandwrittenTool<'_>> {
         self.handwritten.iter().find_map(|router| {
             let definition = router.tools.iter().find(|tool| tool.name == name)?;
