@@ -152,6 +152,22 @@ async fn a_destructive_handwritten_tool_is_confirmed_once_for_all_its_calls() {
 }
 
 #[tokio::test]
+async fn a_handwritten_tools_confirmation_does_not_hold_for_another_api_address() {
+    let (staging, production) = (Upstream::ok().await, Upstream::ok().await);
+    let server_for =
+        |api| mounted(confirming(api).confirm_key("k".repeat(32)).tools(Cleaner, Cleaner::tool_router()));
+    let tidy = json!({"name": "tidy", "arguments": {"name": "a"}});
+    let asked = post_modern(&server_for(&staging).await, tidy.clone()).await;
+    let answered = with_answer(&tidy, &asked["requestState"], "accept");
+    assert_holds(
+        &text_of_modern(&server_for(&production).await, answered.clone()).await,
+        &["for another call"],
+    );
+    assert_holds(&text_of_modern(&server_for(&staging).await, answered).await, &["ok"]);
+    assert_eq!((staging.seen().len(), production.seen().len()), (1, 0));
+}
+
+#[tokio::test]
 async fn the_user_is_not_shown_an_argument_that_the_tool_would_ignore() {
     let url = cleaner(&Upstream::ok().await).await;
     let call = json!({"name": "tidy", "arguments": {"name": "a", "dryRun": true}});

@@ -217,10 +217,13 @@ async fn many_requests_at_once_are_all_answered_although_nobody_reads_the_log() 
     assert!(child.wait().await.unwrap().success());
 }
 
-/// Starts a server that confirms, and greets it as an older client that can be asked.
+/// Starts a server that confirms, and greets it as an older client that can be asked. It logs to the file `log`.
 async fn confirming(folder: &Folder, api: &Upstream) -> (Child, ChildStdin, Lines<BufReader<ChildStdout>>) {
-    let line = format!("serve api.yaml --allow destructive --confirm --log off --base-url {}", api.url);
-    let mut child = folder.command(&line, &[]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let line =
+        format!("serve api.yaml --allow destructive --confirm --log-format json --base-url {}", api.url);
+    let log = std::fs::File::create(folder.0.path().join("log")).unwrap();
+    let mut child =
+        folder.command(&line, &[]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
     let (mut input, mut output) =
         (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
     let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {"elicitation": {}}, "clientInfo": {"name": "t", "version": "1"}});
@@ -289,6 +292,12 @@ async fn a_question_ends_with_its_call_and_with_the_input() {
     assert_holds(&answer["result"].to_string(), &["the client gave no answer"]);
     assert!(child.wait().await.unwrap().success());
     assert!(api.seen().is_empty());
+
+    let log = folder.read("log");
+    let lines = log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let audited: Vec<Value> =
+        lines.filter(|line| line["tool"] == "deletePet").map(|line| line["outcome"].clone()).collect();
+    assert_eq!(audited, ["cancelled", "refused"], "{log}");
 }
 
 #[tokio::test]

@@ -106,6 +106,23 @@ mod tests {
     use super::*;
 
     #[tokio::test(start_paused = true)]
+    async fn a_read_may_wait_for_the_rate_for_half_of_the_time_that_it_has_left() {
+        // The read gets its place after 12 of its 20 seconds, so it may wait for the rate until the 16th.
+        for (period, is_admitted) in [(15, true), (17, false)] {
+            let rate_limit = Some(Rate { requests: 1, period: Duration::from_secs(period) });
+            let limits = Limits::new(&ApiOptions { max_in_flight: 1, rate_limit, ..ApiOptions::default() });
+            let (caller, deadline) = (Caller::local(), Deadline::after(Duration::from_secs(20)));
+            let place = limits.admit(&caller, Risk::Read, deadline).await.unwrap();
+            let slow_call = async {
+                sleep(Duration::from_secs(12)).await;
+                drop(place);
+            };
+            let ((), admitted) = tokio::join!(slow_call, limits.admit(&caller, Risk::Read, deadline));
+            assert_eq!(admitted.is_ok(), is_admitted, "one request in {period} s");
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
     async fn calls_that_waited_for_a_place_do_not_leave_in_a_burst() {
         let rate_limit = Some(Rate { requests: 2, period: Duration::from_secs(1) });
         let limits = Limits::new(&ApiOptions { rate_limit, max_in_flight: 1, ..ApiOptions::default() });
