@@ -2,7 +2,7 @@
 
 use oas_mcp_runtime::{Expose, Server};
 use oas_mcp_tests::*;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::policy::{curated, with_policy};
 
@@ -141,6 +141,43 @@ async fn added_arguments_hinder_neither_search_nor_reading_on() {
     let second =
         answer("call_read_tool", json!({"name": "list", "arguments": {"id": 2, "_next": token}})).await;
     assert!(second.starts_with('[') && !second.starts_with("[0,"), "{second}");
+}
+
+#[tokio::test]
+async fn a_write_is_not_sent_without_an_argument_that_was_only_misplaced() {
+    let api = Upstream::ok().await;
+    let builder = curated(API, "allow = 'write'\nrun.lenient = true").base_url(&api.url);
+    let server = builder.expose(Expose::Search).build().unwrap();
+    let client = connect(server.clone()).await;
+    let through_search = async |mut arguments: Value| {
+        arguments["name"] = "add".into();
+        text_of(&client.call_tool(request("call_write_tool", arguments)).await.unwrap())
+    };
+    for (name, value) in [
+        ("dry_rn", json!(true)),
+        ("text", json!("a")),
+        ("params", json!({"dry_run": true})),
+        ("args", json!({"body": {"text": "a"}})),
+        ("data", json!(r#"{"text": "a"}"#)),
+    ] {
+        let wanted = format!("`{name}`");
+        assert_holds(&refusal(&server, "add", json!({name: value})).await, &[&wanted]);
+        assert_holds(&through_search(json!({name: value})).await, &[&wanted, "go inside `arguments`"]);
+    }
+    assert!(api.seen().is_empty());
+
+    let added = json!({"arguments": {"body": {"text": "a"}}, "text": "b", "chat": {"text": "c", "user": 7}});
+    assert_holds(&through_search(added).await, &["Dropped", "`chat`"]);
+    assert_eq!(api.last().text(), r#"{"text":"a"}"#);
+}
+
+#[tokio::test]
+async fn a_search_tool_drops_added_arguments_although_an_operation_has_its_name() {
+    let builder = curated("paths: {/tools: {get: {operationId: search_tools}}}", "run.lenient = true");
+    let client =
+        connect(builder.base_url("http://127.0.0.1:9").expose(Expose::Search).build().unwrap()).await;
+    let found = client.call_tool(request("search_tools", json!({"query": "tools", "toolCallId": "a"}))).await;
+    assert_holds(&text_of(&found.unwrap()), &["/tools", "Dropped"]);
 }
 
 #[tokio::test]

@@ -26,9 +26,8 @@ pub(super) fn validate(
     notes: &mut Vec<String>,
 ) -> Result<Object, Failure> {
     let (definition, validator) = (tool.definition, tool.validator()?);
-    let is_dropped =
-        |name: &&String| tool.drops(name) && !seems_misplaced(name, &arguments, definition, validator);
-    let dropped: Vec<String> = arguments.keys().filter(is_dropped).cloned().collect();
+    let dropped = arguments.iter().filter(|(name, value)| tool.drops(name, value, &arguments));
+    let dropped: Vec<String> = dropped.map(|(name, _)| name.clone()).collect();
     notes.extend(note_on_dropped(&dropped));
     arguments.retain(|name, _| !dropped.contains(name));
     // The schema of a raw request is ours, and limits its methods.
@@ -56,26 +55,58 @@ impl ApiTool<'_> {
         self.definition.curation.lenient.unwrap_or(self.api.options.lenient)
     }
 
-    /// Whether leniency drops an argument of this name. One that the server withholds is still refused, since the call
-    /// would do something else than its caller meant.
-    pub fn drops(self, name: &str) -> bool {
+    /// Whether leniency drops this argument from a call that gives the tool `arguments`. One that the server withholds
+    /// is still refused, since the call would do something else than its caller meant.
+    pub fn drops(self, name: &str, value: &Value, arguments: &Object) -> bool {
         self.is_lenient()
             && name != "body"
             && !names_credentials(name)
             && self.definition.params.iter().all(|param| param.argument != name)
-            && self.validator().is_ok_and(|validator| validator.argument(name).is_none())
+            && self.validator().is_ok_and(|validator| {
+                validator.argument(name).is_none()
+                    && !seems_misplaced(name, value, arguments, self.definition, validator)
+            })
     }
 }
 
-/// A write that lost a misspelt filter, or the fields that belong in its body, could do harm.
-fn seems_misplaced(name: &str, arguments: &Object, tool: &Tool, validator: &ArgumentValidator) -> bool {
-    let absent =
-        tool.params.iter().map(|param| param.argument).filter(|known| !arguments.contains_key(*known));
+/// A write could do harm if it lost a misspelt filter, the fields that belong in its body, or arguments that were
+/// wrapped in an object such as `params`.
+fn seems_misplaced(
+    name: &str,
+    value: &Value,
+    arguments: &Object,
+    tool: &Tool,
+    validator: &ArgumentValidator,
+) -> bool {
+    if tool.risk == Risk::Read {
+        return false;
+    }
+    let absent: Vec<&str> = tool
+        .params
+        .iter()
+        .map(|param| param.argument)
+        .filter(|known| !arguments.contains_key(*known))
+        .collect();
     let is_empty = |body: &Value| body.is_null() || body.as_object().is_some_and(Object::is_empty);
-    let body = || validator.argument("body").filter(|_| arguments.get("body").is_none_or(is_empty));
-    let is_field =
-        || body().is_some_and(|body| body.possible_properties().iter().any(|(field, _)| *field == name));
-    tool.risk != Risk::Read && (nearest(name, absent).is_some() || is_field())
+    let absent_body = validator.argument("body").filter(|_| arguments.get("body").is_none_or(is_empty));
+    let is_for_body = |name: &str| {
+        absent_body.as_ref().is_some_and(|body| {
+            name == "body" || body.possible_properties().iter().any(|(field, _)| *field == name)
+        })
+    };
+    nearest(name, absent.iter().copied()).is_some()
+        || is_for_body(name)
+        || member_names(value).iter().any(|member| absent.contains(&member.as_str()) || is_for_body(member))
+}
+
+/// Models often write an object as a string of JSON.
+fn member_names(value: &Value) -> Vec<String> {
+    let names = |members: &Object| members.keys().cloned().collect();
+    match value {
+        Value::Object(members) => names(members),
+        Value::String(json) => serde_json::from_str(json).as_ref().map(names).unwrap_or_default(),
+        _ => Vec::new(),
+    }
 }
 
 fn may_be_sent(tool: &Tool, validator: &ArgumentValidator, arguments: &Object) -> bool {

@@ -118,8 +118,10 @@ fn call_script(server: &Server, tool: &str, matches: &ArgMatches) -> Result<Exit
 
 /// Reads the arguments, and drops those that the server would drop from a client's call.
 fn arguments_for(server: &Server, tool: &str, matches: &ArgMatches) -> Result<Object, Error> {
-    let mut arguments = read_arguments(matches)?;
-    if let Some(note) = server.endpoint.handler.drop_added_arguments(tool, &mut arguments) {
+    let (handler, mut arguments) = (&server.endpoint.handler, read_arguments(matches)?);
+    if !handler.registry().is_taken(tool)
+        && let Some(note) = handler.drop_added_arguments(tool, &mut arguments)
+    {
         _ = writeln!(io::stderr(), "{}", visible(&note));
     }
     Ok(arguments)

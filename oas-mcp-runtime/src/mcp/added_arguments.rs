@@ -13,12 +13,14 @@ pub(super) fn drop_added(arguments: &mut Object, known: &[&str], registry: &Regi
     // An argument that belongs inside `arguments` is still refused, so that the call does not go without it.
     let called = arguments.get("name").and_then(Value::as_str).and_then(|name| registry.find_generated(name));
     let called = called.filter(|_| known.contains(&"arguments"));
-    let is_added = |name: &&String| {
+    let no_arguments = Object::new();
+    let inner = arguments.get("arguments").and_then(Value::as_object).unwrap_or(&no_arguments);
+    let is_added = |&(name, value): &(&String, &Value)| {
         !known.contains(&name.as_str())
             && !name.starts_with('_')
-            && called.is_none_or(|tool| tool.drops(name))
+            && called.is_none_or(|tool| tool.drops(name, value, inner))
     };
-    let added: Vec<String> = arguments.keys().filter(is_added).cloned().collect();
+    let added: Vec<String> = arguments.iter().filter(is_added).map(|(name, _)| name.clone()).collect();
     arguments.retain(|name, _| !added.contains(name));
     note_on_dropped(&added)
 }

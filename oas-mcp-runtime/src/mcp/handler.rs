@@ -95,14 +95,20 @@ impl Handler {
     /// A generated tool does this in its own check.
     pub fn drop_added_arguments(&self, tool: &str, arguments: &mut Object) -> Option<String> {
         let registry = self.registry();
-        if !registry.apis.iter().any(|api| api.options.lenient) || registry.is_taken(tool) {
+        if !registry.apis.iter().any(|api| api.options.lenient) {
             return None;
         }
         #[cfg(feature = "scripts")]
         if let Some(tool) = self.script_tools().and_then(|tools| tools.find(tool)) {
             return added_arguments::drop_added(arguments, tool.arguments(), registry);
         }
-        added_arguments::drop_added(arguments, SearchTool::named(tool)?.arguments(), registry)
+        match registry.find(tool) {
+            Some(Registered::Generated(_) | Registered::Handwritten(_)) => None,
+            // The subcommand `call` can use a search tool that the registry does not offer to clients.
+            Some(Registered::Search(_)) | None => {
+                added_arguments::drop_added(arguments, SearchTool::named(tool)?.arguments(), registry)
+            }
+        }
     }
 
     async fn call_any(self, request: CallToolRequestParams, context: RequestContext<RoleServer>) -> Answer {

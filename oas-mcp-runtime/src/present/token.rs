@@ -71,12 +71,12 @@ fn checksum(token: &[u8], tool: ApiTool<'_>, arguments: &Object, has_place: bool
     hasher.update(token);
     hasher.update(tool.definition.name.as_bytes());
     // What a client adds by itself, such as the call's id, differs each time.
-    let counts = |name: &str| match name {
+    let counts = |name: &str, value: &Value| match name {
         ACCEPT => true,
         PICK if has_place => true,
-        _ => !is_per_call(tool.definition, name) && !tool.drops(name),
+        _ => !is_per_call(tool.definition, name) && !tool.drops(name, value, arguments),
     };
-    hash_members(&mut hasher, arguments.iter().filter(|(name, _)| counts(name)));
+    hash_members(&mut hasher, arguments.iter().filter(|(name, value)| counts(name, value)));
     hasher.finalize().to_le_bytes()
 }
 
