@@ -159,3 +159,12 @@ async fn a_lenient_call_of_a_search_or_script_tool_drops_unknown_arguments() {
         assert_holds(&lenient.err, &["no such argument: `toolCallId`"]);
     }
 }
+
+#[tokio::test]
+async fn a_pick_that_matches_nothing_leaves_a_program_the_whole_reply() {
+    let (folder, api) = (Folder::new(), Upstream::ok().await);
+    let line = format!(r#"call api.yaml getPet {{"id":"a","_pick":["typo"]}} --base-url {}"#, api.url);
+    let run = folder.run(&line, &[]).await;
+    assert_eq!((run.code, &*run.out), (0, "{\"ok\":true}\n"));
+    assert_holds(&run.err, &["`_pick` is ignored, because the reply has no `typo`."]);
+}

@@ -13,8 +13,7 @@ mod token;
 pub(crate) use items::page_items;
 pub(crate) use media::make_readable;
 use oas_mcp_table::Risk;
-#[cfg(feature = "scripts")]
-pub(crate) use pick::complaint_about_pick;
+use pick::OnMiss;
 #[cfg(feature = "cli")]
 pub(crate) use read::first_page;
 pub(crate) use size::MAX_BINARY_BYTES;
@@ -30,6 +29,9 @@ pub(crate) enum Reader {
     Model,
     /// Rust code and the subcommand `call` get everything.
     Code,
+    /// A model's script gets everything too, but a `_pick` that matches nothing is an error, for the model to mend.
+    #[cfg(feature = "scripts")]
+    Script,
 }
 
 /// Calls a generated tool, and returns its reply as the reader gets it.
@@ -76,7 +78,13 @@ async fn prepare(mut executed: Executed, tool: ApiTool<'_>, reader: Reader, stag
         reply = media::make_readable(reply, !pick.is_empty());
     }
     let is_held_back = if stage == Stage::First {
-        pick::keep_requested(&mut reply, &pick, tool.definition.risk)
+        // A write cannot be repeated to mend a path, and a program would take the advice for the reply.
+        let can_ask_again = tool.definition.risk == Risk::Read && reader != Reader::Code;
+        pick::keep_requested(
+            &mut reply,
+            &pick,
+            if can_ask_again { OnMiss::NameFields } else { OnMiss::KeepWhole },
+        )
     } else {
         pick::keep_in_later_page(&mut reply, &pick);
         false

@@ -1,7 +1,6 @@
 //! Applies a call's `_pick`, and tells a caller whose paths miss what the reply does hold.
 
 use oas_mcp_schema::{Walker, outline};
-use oas_mcp_table::Risk;
 use oas_mcp_table::dot_path::{first_step, past};
 use oas_mcp_table::text::abridged;
 use serde_json::{Value, json};
@@ -17,33 +16,22 @@ const MAX_MISSED_BYTES: usize = 400;
 const SAMPLED_ITEMS: usize = 20;
 const SAMPLED_DEPTH: usize = 8;
 
-/// Keeps only the fields that the caller names. If no path matches, a read is answered with its fields' names. A
-/// write's reply then stays whole, because it cannot be repeated to mend a path. It returns whether the content is
-/// held back.
-pub(super) fn keep_requested(reply: &mut Reply, paths: &[String], risk: Risk) -> bool {
-    keep(reply, paths, if risk == Risk::Read { OnMiss::NameFields } else { OnMiss::KeepWhole })
-}
-
-/// Does the same for a page after the first, which may lack for good reasons all the fields that the first had.
-pub(super) fn keep_in_later_page(reply: &mut Reply, paths: &[String]) {
-    keep(reply, paths, OnMiss::KeepNothing);
-}
-
-/// Returns the text that stands in the place of a read's reply if no path matched.
-#[cfg(feature = "scripts")]
-pub(crate) fn complaint_about_pick(reply: &Reply) -> Option<&str> {
-    reply.text().filter(|text| text.ends_with(CALL_AGAIN))
-}
-
 /// What becomes of a reply in which no path matches.
 #[derive(Clone, Copy, PartialEq)]
-enum OnMiss {
+pub(super) enum OnMiss {
+    /// The names of its fields take the place of its content.
     NameFields,
     KeepWhole,
     KeepNothing,
 }
 
-fn keep(reply: &mut Reply, paths: &[String], on_miss: OnMiss) -> bool {
+/// Picks from a page after the first, which may lack for good reasons all the fields that the first had.
+pub(super) fn keep_in_later_page(reply: &mut Reply, paths: &[String]) {
+    keep_requested(reply, paths, OnMiss::KeepNothing);
+}
+
+/// Keeps only the fields that the caller names. It returns whether the content is held back.
+pub(super) fn keep_requested(reply: &mut Reply, paths: &[String], on_miss: OnMiss) -> bool {
     if paths.is_empty() || reply.content == Content::Empty {
         return false;
     }
@@ -146,27 +134,27 @@ mod tests {
     const LIST: &str =
         r#"[{"id":1,"labels":[{"name":"a"}],"user":null},{"id":2,"labels":[],"user":{"id":7}}]"#;
 
-    fn picked(paths: &[&str], risk: Risk) -> (String, Vec<String>) {
+    fn picked(paths: &[&str], on_miss: OnMiss) -> (String, Vec<String>) {
         let mut reply = Reply::new(Content::Json(LIST.to_owned()));
-        keep_requested(&mut reply, &paths.iter().map(|path| (*path).to_owned()).collect::<Vec<_>>(), risk);
+        keep_requested(&mut reply, &paths.iter().map(|path| (*path).to_owned()).collect::<Vec<_>>(), on_miss);
         (reply.text().unwrap().to_owned(), reply.notes)
     }
 
     #[test]
     fn a_star_may_stand_for_each_item() {
         let wanted = r#"[{"id":1,"labels":[{"name":"a"}]},{"id":2,"labels":[]}]"#;
-        assert_eq!(picked(&["*.id", "*.labels.*.name"], Risk::Read), (wanted.to_owned(), Vec::new()));
-        assert_eq!(picked(&["*"], Risk::Read).0, LIST);
+        assert_eq!(picked(&["*.id", "*.labels.*.name"], OnMiss::NameFields), (wanted.to_owned(), Vec::new()));
+        assert_eq!(picked(&["*"], OnMiss::NameFields).0, LIST);
     }
 
     #[test]
-    fn a_read_that_misses_gets_the_real_fields_and_a_write_its_reply() {
+    fn a_miss_gives_the_real_fields_or_the_whole_reply() {
         for path in ["items.id", "*.nope", "labels.nme", "user.name"] {
             let wanted = format!("The reply has no `{path}`. It holds [{{id,labels[{{name}}],user{{id}}}}].");
-            assert!(picked(&[path], Risk::Read).0.starts_with(&wanted), "{path}");
-            assert_eq!(picked(&[path], Risk::Write).0, LIST);
+            assert!(picked(&[path], OnMiss::NameFields).0.starts_with(&wanted), "{path}");
+            assert_eq!(picked(&[path], OnMiss::KeepWhole).0, LIST);
         }
-        let (text, notes) = picked(&["id", "title"], Risk::Read);
+        let (text, notes) = picked(&["id", "title"], OnMiss::NameFields);
         assert!(
             text == r#"[{"id":1},{"id":2}]"#
                 && notes[0].starts_with("The reply has no `title`. It holds [{id,")

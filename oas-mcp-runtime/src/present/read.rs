@@ -40,6 +40,10 @@ pub(super) async fn read(
         pages.next(rules, tool, &context).await?.ok_or_else(|| changed(rules))?;
     let Prepared { mut reply, is_held_back, memory } = prepare(executed, tool, reader, stage).await;
     if is_held_back {
+        #[cfg(feature = "scripts")]
+        if reader == Reader::Script {
+            return Err(Failure::of(FailureKind::Reply, reply.text().unwrap_or_default()).into());
+        }
         reply.headers.retain(|(name, _)| !points_to_next_page(name, tool));
         return Ok(reply);
     }
@@ -128,7 +132,7 @@ struct Gathered {
 impl Reading<'_> {
     /// Returns how many bytes of content fit beside the reply's notes and a token.
     fn budget(&self, reply: &Reply, bookmark: &Bookmark) -> usize {
-        if self.reader == Reader::Code {
+        if self.reader != Reader::Model {
             return MAX_REPLY_BYTES;
         }
         let position_bytes = |bookmark: &Bookmark| bookmark.from.position.to_json().len();
@@ -156,7 +160,7 @@ impl Reading<'_> {
 
     /// Returns the index at which whole items can be gathered, if they are wanted and those of this page fit.
     fn first_item(&self, reply: &Reply, place: &Place, bookmark: &Bookmark) -> Option<usize> {
-        let is_wanted = self.max_items.is_some() || self.reader == Reader::Code && !place.is_start();
+        let is_wanted = self.max_items.is_some() || self.reader != Reader::Model && !place.is_start();
         // A policy's images are numbered within their page.
         if !is_wanted || !reply.images.is_empty() || !self.is_paged(bookmark) && size::is_editable(self.tool)
         {
@@ -172,7 +176,7 @@ impl Reading<'_> {
     /// Leaves the part of one page that begins at `place`, and returns the token of the rest if there is any.
     fn take_part(&self, reply: &mut Reply, bookmark: Bookmark, place: &Place) -> Option<Token> {
         let size = reply.content.as_text().map_or(0, str::len);
-        let fits = self.reader == Reader::Code || size <= self.tool.api.options.max_result_bytes;
+        let fits = self.reader != Reader::Model || size <= self.tool.api.options.max_result_bytes;
         if place.is_start() && fits && self.max_items.is_none() {
             return None;
         }

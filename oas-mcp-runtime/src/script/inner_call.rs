@@ -8,7 +8,7 @@ use super::tool_name::tool_name;
 use crate::call::{Ahead, ApiTool, CallContext, NEXT, Pages, ReadOn, RiskCeiling, audit_refusal};
 #[cfg(feature = "confirm")]
 use crate::call::{ApprovalRequest, Approver, Interruption};
-use crate::present::{Reader, answer, complaint_about_pick, page_items};
+use crate::present::{Reader, answer, page_items};
 use crate::registry::Registry;
 use crate::types::{Caller, Content, Deadline, Failure, FailureKind, Object, Reply, json};
 
@@ -65,11 +65,7 @@ impl<'s> Gate<'s> {
 
     async fn call(&self, tool: ApiTool<'_>, arguments: Object) -> Result<Reply, Failure> {
         let mut reply =
-            answer(&self.registry.rules, tool, self.context(tool), arguments, Reader::Code).await?;
-        // A script would take this text for the reply.
-        if let Some(complaint) = complaint_about_pick(&reply) {
-            return Err(Failure::of(FailureKind::Reply, complaint));
-        }
+            answer(&self.registry.rules, tool, self.context(tool), arguments, Reader::Script).await?;
         // The model has no use for a token that belongs to a call of its script.
         for note in reply.notes.iter_mut().filter(|note| note.contains(&format!("{{\"{NEXT}\":"))) {
             "A reply was only one page of a list. `.items(args)` reads them all.".clone_into(note);
