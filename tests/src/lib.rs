@@ -19,6 +19,10 @@ mod manual {
     struct Options;
     #[doc = include_str!("../../docs/embedding.md")]
     struct Embedding;
+    #[doc = include_str!("../../docs/calls-from-rust.md")]
+    struct CallsFromRust;
+    #[doc = include_str!("../../docs/reaching-the-api.md")]
+    struct ReachingTheApi;
     #[doc = include_str!("../../docs/hooks.md")]
     struct Hooks;
     #[doc = include_str!("../../docs/handwritten-tools.md")]
