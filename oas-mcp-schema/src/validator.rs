@@ -177,6 +177,11 @@ impl Validator {
         found
     }
 
+    /// Returns the names of the root's properties.
+    pub fn property_names(&self) -> impl Iterator<Item = &str> {
+        self.schema["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str())
+    }
+
     /// Returns the schema of one property of the root.
     pub fn property(&self, name: &str) -> Option<View<'_>> {
         Some(View::of(self.schema["properties"].get(name)?, self.definitions()))

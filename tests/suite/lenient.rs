@@ -146,7 +146,7 @@ async fn added_arguments_hinder_neither_search_nor_reading_on() {
 #[tokio::test]
 async fn a_write_is_not_sent_without_an_argument_that_was_only_misplaced() {
     let api = Upstream::ok().await;
-    let builder = curated(API, "allow = 'write'\nrun.lenient = true").base_url(&api.url);
+    let builder = curated(API, "allow = 'write'\nraw_requests = true\nrun.lenient = true").base_url(&api.url);
     let server = builder.expose(Expose::Search).build().unwrap();
     let client = connect(server.clone()).await;
     let through_search = async |mut arguments: Value| {
@@ -159,13 +159,26 @@ async fn a_write_is_not_sent_without_an_argument_that_was_only_misplaced() {
         ("params", json!({"dry_run": true})),
         ("args", json!({"body": {"text": "a"}})),
         ("data", json!(r#"{"text": "a"}"#)),
+        ("bdy", json!("a")),
+        ("request", json!([{"query": {"Dry_Run": true}}])),
+        ("options", json!({"_credentials": {"key": "k"}})),
     ] {
         let wanted = format!("`{name}`");
         assert_holds(&refusal(&server, "add", json!({name: value})).await, &[&wanted]);
         assert_holds(&through_search(json!({name: value})).await, &[&wanted, "go inside `arguments`"]);
     }
+    for (tool, arguments, name) in [
+        ("add", json!({"body": {"text": "a"}, "zip": "1"}), "`zip`"),
+        ("add", json!({"body": {"text": "a"}, "dry_run": null, "params": {"dry_run": true}}), "`params`"),
+        ("raw_write", json!({"method": "PUT", "path": "/x", "params": {"owner": "ann"}}), "`params`"),
+        ("raw_write", json!({"method": "PUT", "path": "/x", "qeury": "owner=ann"}), "`qeury`"),
+    ] {
+        assert_holds(&refusal(&server, tool, arguments).await, &["Nothing was sent", name]);
+    }
     assert!(api.seen().is_empty());
 
+    let as_text = json!({"arguments": r#"{"body": {"text": "a"}}"#, "text": "b", "action": "sendMessage"});
+    assert_holds(&through_search(as_text).await, &["Dropped", "`action`"]);
     let added = json!({"arguments": {"body": {"text": "a"}}, "text": "b", "chat": {"text": "c", "user": 7}});
     assert_holds(&through_search(added).await, &["Dropped", "`chat`"]);
     assert_eq!(api.last().text(), r#"{"text":"a"}"#);

@@ -7,11 +7,12 @@ use std::collections::HashSet;
 use std::ptr;
 
 use oas_mcp_schema::View;
-use oas_mcp_table::text::{abridged, nearest};
+use oas_mcp_table::text::abridged;
 use oas_mcp_table::{Encoding, Location, Param, Risk, Style, Tool};
 use serde_json::Value;
 
 use super::api::ApiTool;
+use super::misplaced::seems_misplaced;
 use super::reserved_arguments::names_credentials;
 use crate::request::{refuse_method_override, risk_of_command};
 use crate::schema::{ArgumentValidator, invalid};
@@ -64,48 +65,9 @@ impl ApiTool<'_> {
             && self.definition.params.iter().all(|param| param.argument != name)
             && self.validator().is_ok_and(|validator| {
                 validator.argument(name).is_none()
-                    && !seems_misplaced(name, value, arguments, self.definition, validator)
+                    && (self.definition.risk == Risk::Read
+                        || !seems_misplaced(name, value, arguments, validator))
             })
-    }
-}
-
-/// A write could do harm if it lost a misspelt filter, the fields that belong in its body, or arguments that were
-/// wrapped in an object such as `params`.
-fn seems_misplaced(
-    name: &str,
-    value: &Value,
-    arguments: &Object,
-    tool: &Tool,
-    validator: &ArgumentValidator,
-) -> bool {
-    if tool.risk == Risk::Read {
-        return false;
-    }
-    let absent: Vec<&str> = tool
-        .params
-        .iter()
-        .map(|param| param.argument)
-        .filter(|known| !arguments.contains_key(*known))
-        .collect();
-    let is_empty = |body: &Value| body.is_null() || body.as_object().is_some_and(Object::is_empty);
-    let absent_body = validator.argument("body").filter(|_| arguments.get("body").is_none_or(is_empty));
-    let is_for_body = |name: &str| {
-        absent_body.as_ref().is_some_and(|body| {
-            name == "body" || body.possible_properties().iter().any(|(field, _)| *field == name)
-        })
-    };
-    nearest(name, absent.iter().copied()).is_some()
-        || is_for_body(name)
-        || member_names(value).iter().any(|member| absent.contains(&member.as_str()) || is_for_body(member))
-}
-
-/// Models often write an object as a string of JSON.
-fn member_names(value: &Value) -> Vec<String> {
-    let names = |members: &Object| members.keys().cloned().collect();
-    match value {
-        Value::Object(members) => names(members),
-        Value::String(json) => serde_json::from_str(json).as_ref().map(names).unwrap_or_default(),
-        _ => Vec::new(),
     }
 }
 

@@ -10,6 +10,7 @@ mod data_loss;
 mod execute;
 mod hooks;
 mod lenient;
+mod misplaced;
 mod pages;
 mod paging;
 mod reserved_arguments;
@@ -32,6 +33,7 @@ pub(crate) use execute::{Executed, execute};
 pub use hooks::Call;
 pub(crate) use hooks::{Hook, Hooks};
 pub(crate) use lenient::note_on_dropped;
+pub(crate) use misplaced::parsed;
 pub(crate) use pages::{Ahead, Bookmark, Page, Pages};
 pub(crate) use paging::{Position, Waypoint, as_json, find_list, is_empty_page, misshapen_field, with_list};
 #[cfg(feature = "cli")]

@@ -4,7 +4,7 @@ use rmcp::model::{CallToolResponse, ContentBlock};
 use serde_json::Value;
 
 use super::handwritten::Answer;
-use crate::call::note_on_dropped;
+use crate::call::{note_on_dropped, parsed};
 use crate::registry::Registry;
 use crate::types::Object;
 
@@ -13,8 +13,8 @@ pub(super) fn drop_added(arguments: &mut Object, known: &[&str], registry: &Regi
     // An argument that belongs inside `arguments` is still refused, so that the call does not go without it.
     let called = arguments.get("name").and_then(Value::as_str).and_then(|name| registry.find_generated(name));
     let called = called.filter(|_| known.contains(&"arguments"));
-    let no_arguments = Object::new();
-    let inner = arguments.get("arguments").and_then(Value::as_object).unwrap_or(&no_arguments);
+    let (inner, no_arguments) = (parsed(arguments.get("arguments").unwrap_or(&Value::Null)), Object::new());
+    let inner = inner.as_object().unwrap_or(&no_arguments);
     let is_added = |&(name, value): &(&String, &Value)| {
         !known.contains(&name.as_str())
             && !name.starts_with('_')

@@ -87,6 +87,7 @@ impl Registry {
     }
 
     /// Whether a generated or a hand-written tool has this name.
+    #[cfg(feature = "cli")]
     pub fn is_taken(&self, name: &str) -> bool {
         self.find_generated(name).is_some() || self.find_handwritten(name).is_some()
     }
