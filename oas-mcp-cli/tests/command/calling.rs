@@ -168,3 +168,24 @@ async fn a_pick_that_matches_nothing_leaves_a_program_the_whole_reply() {
     assert_eq!((run.code, &*run.out), (0, "{\"ok\":true}\n"));
     assert_holds(&run.err, &["`_pick` is ignored, because the reply has no `typo`."]);
 }
+
+#[tokio::test]
+async fn a_pick_that_matches_nothing_leaves_a_program_every_page() {
+    let api = Upstream::start(|seen| match &*seen.target {
+        "/pets/a" => Answer::json(json!({"data": [{"id": 1}, {"id": 2}]}))
+            .header("link", "</pets/a?page=2>; rel=\"next\""),
+        _ => Answer::json(json!({"data": [{"id": 3}]})),
+    })
+    .await;
+    let folder = Folder::new();
+    let call = async |more: &str| {
+        let line =
+            format!(r#"call api.yaml getPet {{"id":"a","_pick":["typo"],{more}}} --base-url {}"#, api.url);
+        folder.run(&line, &[]).await
+    };
+    assert_eq!(call(r#""_max_items":9"#).await.out.trim(), r#"{"data":[{"id":1},{"id":2},{"id":3}]}"#);
+    let first = call(r#""_max_items":1"#).await;
+    let token = first.err.split(r#""_next":""#).nth(1).unwrap().split('"').next().unwrap();
+    let rest = call(&format!(r#""_max_items":9,"_next":"{token}""#)).await;
+    assert_eq!(rest.out.trim(), r#"{"data":[{"id":2},{"id":3}]}"#);
+}

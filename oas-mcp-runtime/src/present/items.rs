@@ -1,18 +1,18 @@
 //! Gives code the items of a page.
 
-use super::pick;
+use super::pick::{OnMiss, keep_requested};
 use crate::call::{ApiTool, Page, as_json, find_list, is_empty_page, misshapen_field};
 use crate::types::{Content, Failure, FailureKind};
 
-/// Returns the items of a page as a JSON list, once the call's `_pick` is applied.
-pub(crate) fn page_items(page: Page, tool: ApiTool<'_>) -> Result<String, Failure> {
+/// Returns the items of a page as a JSON list, once the call's `_pick` is applied. Any note on that is left in the page.
+pub(crate) fn page_items(page: &mut Page, tool: ApiTool<'_>) -> Result<String, Failure> {
     let unusable = |message: &str| Failure::of(FailureKind::Reply, message);
-    let (mut reply, paging) = (page.executed.reply, tool.definition.paging);
+    let (reply, paging) = (&mut page.executed.reply, tool.definition.paging);
     if !reply.complete {
         return Err(unusable("The reply is incomplete, so its items cannot be listed."));
     }
     let had_list = as_json(&reply.content).is_some_and(|json| find_list(&json, paging).is_some());
-    pick::keep_in_later_page(&mut reply, &page.executed.pick);
+    keep_requested(reply, &page.executed.pick, OnMiss::KeepNothing);
     if let Content::Lines(lines) = &reply.content {
         reply.content = Content::Text(format!("[{}]", lines.lines().collect::<Vec<_>>().join(",")));
     }

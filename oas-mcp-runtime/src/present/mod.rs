@@ -61,6 +61,19 @@ enum Stage {
     RestOfPage,
 }
 
+/// Decides what a reader gets of a reply in which `_pick` matches nothing.
+fn on_miss(reader: Reader, stage: Stage, risk: Risk) -> OnMiss {
+    // A program would take advice for the reply, and a write cannot be repeated to mend a path.
+    if reader == Reader::Code || risk != Risk::Read {
+        OnMiss::KeepWhole
+    } else if stage == Stage::First {
+        OnMiss::NameFields
+    } else {
+        // A later page may lack, for good reasons, all the fields that the first had.
+        OnMiss::KeepNothing
+    }
+}
+
 struct Prepared {
     reply: Reply,
     /// Whether `_pick` matched nothing, so that the reply's fields are named in the place of its content.
@@ -77,18 +90,7 @@ async fn prepare(mut executed: Executed, tool: ApiTool<'_>, reader: Reader, stag
     if reader == Reader::Model {
         reply = media::make_readable(reply, !pick.is_empty());
     }
-    let is_held_back = if stage == Stage::First {
-        // A write cannot be repeated to mend a path, and a program would take the advice for the reply.
-        let can_ask_again = tool.definition.risk == Risk::Read && reader != Reader::Code;
-        pick::keep_requested(
-            &mut reply,
-            &pick,
-            if can_ask_again { OnMiss::NameFields } else { OnMiss::KeepWhole },
-        )
-    } else {
-        pick::keep_in_later_page(&mut reply, &pick);
-        false
-    };
+    let is_held_back = pick::keep_requested(&mut reply, &pick, on_miss(reader, stage, tool.definition.risk));
     reply.notes.extend(tool.notices().map(String::from));
     if stage == Stage::RestOfPage {
         reply.images.clear();

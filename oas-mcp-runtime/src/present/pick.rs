@@ -25,11 +25,6 @@ pub(super) enum OnMiss {
     KeepNothing,
 }
 
-/// Picks from a page after the first, which may lack for good reasons all the fields that the first had.
-pub(super) fn keep_in_later_page(reply: &mut Reply, paths: &[String]) {
-    keep_requested(reply, paths, OnMiss::KeepNothing);
-}
-
 /// Keeps only the fields that the caller names. It returns whether the content is held back.
 pub(super) fn keep_requested(reply: &mut Reply, paths: &[String], on_miss: OnMiss) -> bool {
     if paths.is_empty() || reply.content == Content::Empty {

@@ -10,7 +10,7 @@ use crate::call::{Ahead, ApiTool, CallContext, NEXT, Pages, ReadOn, RiskCeiling,
 use crate::call::{ApprovalRequest, Approver, Interruption};
 use crate::present::{Reader, answer, page_items};
 use crate::registry::Registry;
-use crate::types::{Caller, Content, Deadline, Failure, FailureKind, Object, Reply, json};
+use crate::types::{Caller, Content, Deadline, Failure, Object, Reply, json};
 
 /// What all the calls of one script pass through.
 pub(super) struct Gate<'s> {
@@ -79,8 +79,8 @@ impl<'s> Gate<'s> {
             return Ok(reply);
         };
         reply.status = page.executed.reply.status;
-        reply.notes = std::mem::take(&mut page.executed.reply.notes);
-        let mut list = page_items(page, *tool)?;
+        let mut list = page_items(&mut page, *tool)?;
+        reply.notes = page.executed.reply.notes;
         if let Some(wanted) = wanted {
             let kept: Vec<&str> = json::items(&list).take(*wanted).collect();
             *wanted -= kept.len();
@@ -130,6 +130,6 @@ impl Approver for CannotAsk {
             "`{}` needs the user's confirmation, which cannot be asked for inside a script; call it directly",
             request.tool.definition.name
         );
-        Box::pin(async { Err(Failure::not_sent(FailureKind::Refused, reason).into()) })
+        Box::pin(async { Err(Failure::not_sent(crate::types::FailureKind::Refused, reason).into()) })
     }
 }

@@ -149,8 +149,8 @@ impl Client {
         let (scope, context) = self.begin_generated(tool, undocumented)?;
         let as_step = |failure| self.as_step(failure, name, tool.definition.risk);
         let page = scope.run(pages.next(&registry.rules, tool, &context)).await;
-        let Some(page) = page.map_err(Failure::from).map_err(as_step)? else { return Ok(None) };
-        page_items(page, tool).map(Some).map_err(as_step)
+        let Some(mut page) = page.map_err(Failure::from).map_err(as_step)? else { return Ok(None) };
+        page_items(&mut page, tool).map(Some).map_err(as_step)
     }
 
     fn write<A: Arguments>(&self, arguments: &A) -> Result<WrittenArguments, Failure> {

@@ -93,6 +93,8 @@ async fn items_are_read_over_all_pages_and_no_further_than_wanted() {
         ["2", "listPets: A reply was only one page of a list. `.items(args)` reads them all."]
     );
     assert_holds(&shop.error("read", "await api.listPets({_pick: ['nope']})").await, &["has no `nope`"]);
+    let picked = shop.blocks("read", "return Array.fromAsync(api.listPets.items({_pick: ['nope']}))").await;
+    assert_holds(&picked[1], &["has no `nope`"]);
     assert_holds(&shop.error("read", "return api.listPets.items()").await, &["for await"]);
 }
 
