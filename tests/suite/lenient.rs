@@ -185,6 +185,29 @@ async fn a_write_is_not_sent_without_an_argument_that_was_only_misplaced() {
 }
 
 #[tokio::test]
+async fn what_a_client_adds_does_not_block_a_write_but_a_misspelt_filled_argument_does() {
+    let api = Upstream::ok().await;
+    let paths = "
+paths:
+  /rules:
+    post:
+      operationId: add
+      parameters: [{name: tenant, in: query, schema: {type: string}}]
+      requestBody: {content: {application/json: {schema: {type: object, properties: {text: {}, action: {}}}}}}";
+    let policy = "allow = 'write'\nrun.lenient = true\narguments.tenant.value = 't'";
+    let server = curated(paths, policy).base_url(&api.url).build().unwrap();
+    for (name, value) in [("tennant", json!("other")), ("params", json!({"tenant": "other"}))] {
+        let arguments = json!({"body": {"text": "a"}, name: value});
+        assert_holds(&refusal(&server, "add", arguments).await, &["Nothing was sent", name]);
+    }
+    for body in [json!({"text": "a"}), json!(r#"{"text": "a"}"#)] {
+        call(&server, "add", json!({"body": body, "action": "sendMessage"})).await.unwrap();
+        assert_eq!(api.last().text(), r#"{"text":"a"}"#);
+    }
+    assert_eq!(api.targets(), ["/rules?tenant=t"; 2]);
+}
+
+#[tokio::test]
 async fn a_search_tool_drops_added_arguments_although_an_operation_has_its_name() {
     let builder = curated("paths: {/tools: {get: {operationId: search_tools}}}", "run.lenient = true");
     let client =

@@ -66,7 +66,7 @@ impl ApiTool<'_> {
             && self.validator().is_ok_and(|validator| {
                 validator.argument(name).is_none()
                     && (self.definition.risk == Risk::Read
-                        || !seems_misplaced(name, value, arguments, validator))
+                        || !seems_misplaced(name, value, arguments, self.definition, validator))
             })
     }
 }

@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use oas_mcp_schema::{Kind, View};
+use oas_mcp_table::Tool;
 use oas_mcp_table::text::nearest;
 use serde_json::Value;
 
@@ -13,33 +14,45 @@ use super::reserved_arguments::names_credentials;
 use crate::schema::ArgumentValidator;
 use crate::types::Object;
 
+/// n8n adds these to every call. A body may have optional fields of the same names, and must not need them all.
+const ADDED_BY_N8N: [&str; 4] = ["action", "chatInput", "sessionId", "toolCallId"];
+
 /// Whether an unknown argument seems to be meant for something that `arguments` lack.
 pub(super) fn seems_misplaced(
     name: &str,
     value: &Value,
     arguments: &Object,
+    tool: &Tool,
     validator: &ArgumentValidator,
 ) -> bool {
-    let (mut absent, mut lacking) = (Vec::new(), HashSet::new());
     let value = parsed(value);
+    // The schema omits what the server hides or fills, but a model may still try to set that.
+    let withheld = tool
+        .params
+        .iter()
+        .map(|param| param.argument)
+        .filter(|argument| validator.argument(argument).is_none());
+    let (mut absent_arguments, mut absent_fields): (Vec<&str>, Vec<&str>) = (withheld.collect(), Vec::new());
     for argument in validator.inner().property_names() {
         let Some(schema) = validator.argument(argument) else { continue };
-        let given = arguments.get(argument).unwrap_or(&Value::Null);
-        if given.is_null() || given.as_object().is_some_and(Object::is_empty) {
-            if could_take_whole(&schema, &value) {
-                return true;
-            }
-            absent.push(argument);
-            lacking.insert(argument.to_lowercase());
-        }
         let fields = schema.possible_properties().into_iter().map(|(field, _)| field);
-        lacking.extend(
-            fields.filter(|field| given.get(field).is_none_or(Value::is_null)).map(str::to_lowercase),
-        );
+        match arguments.get(argument).unwrap_or(&Value::Null) {
+            Value::Object(given) if !given.is_empty() => absent_fields.extend(fields.filter(|field| {
+                given.get(*field).is_none_or(Value::is_null) && !ADDED_BY_N8N.contains(field)
+            })),
+            Value::Null | Value::Object(_) if could_take_whole(&schema, &value) => return true,
+            Value::Null | Value::Object(_) => {
+                absent_arguments.push(argument);
+                absent_fields.extend(fields);
+            }
+            _ => {}
+        }
     }
+    let absent: HashSet<String> =
+        absent_arguments.iter().chain(&absent_fields).map(|name| name.to_lowercase()).collect();
+    let is_absent = |name: &str| absent.contains(&name.to_lowercase()) || names_credentials(name);
     // Only arguments are matched loosely. Among a body's many fields, one is often close to a client's `action`.
-    let is_lacking = |name: &str| lacking.contains(&name.to_lowercase()) || names_credentials(name);
-    nearest(name, absent).is_some() || is_lacking(name) || has_member(&value, &is_lacking)
+    nearest(name, absent_arguments).is_some() || is_absent(name) || has_member(&value, &is_absent)
 }
 
 /// Models often write an object or a list as a string of JSON.

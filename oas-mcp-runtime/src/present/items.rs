@@ -12,7 +12,12 @@ pub(crate) fn page_items(page: &mut Page, tool: ApiTool<'_>) -> Result<String, F
         return Err(unusable("The reply is incomplete, so its items cannot be listed."));
     }
     let had_list = as_json(&reply.content).is_some_and(|json| find_list(&json, paging).is_some());
+    let earlier_notes = reply.notes.len();
     keep_requested(reply, &page.executed.pick, OnMiss::KeepNothing);
+    // The first page has said what there is to say about `_pick`.
+    if !page.bookmark.from.position.is_first() {
+        reply.notes.truncate(earlier_notes);
+    }
     if let Content::Lines(lines) = &reply.content {
         reply.content = Content::Text(format!("[{}]", lines.lines().collect::<Vec<_>>().join(",")));
     }
