@@ -24,6 +24,8 @@ ROWS = {
     "memory petstore": "Peak memory after the calls, Petstore, MiB",
     "memory listed": "Peak memory, 1,234 GitHub tools listed, MiB",
 }
+# Their bars would be so long that no others could be compared.
+OFF_THE_CHART = {"FastMCP", "ivo", "rmcp-openapi"}
 # Each row's name, our figure and the peer's.
 BESIDE_OAS2MCP = [
     ("Spawn to tool list, Petstore", "start petstore pipes", "start petstore pipes"),
@@ -116,7 +118,7 @@ def chart(figures: dict[str, Figures]) -> str:
     """A panel of bars for each of three measures, on linear scales."""
     parts, top = [], 8
     for key in ("start petstore pipes", "start listed pipes", "cpu pipes"):
-        values = {name: own[key] for name, own in figures.items() if key in own}
+        values = {name: own[key] for name, own in figures.items() if key in own and name not in OFF_THE_CHART}
         parts.append(f'<text x="12" y="{top + 20}" font-weight="bold">{ROWS[key]}</text>')
         for line, (name, value) in enumerate(values.items()):
             y, width = top + 30 + 22 * line, max(2, 390 * value / max(values.values()))
