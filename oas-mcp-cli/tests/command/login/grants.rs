@@ -80,7 +80,9 @@ async fn an_issuer_serves_a_document_with_no_scheme_and_a_client_with_a_secret()
     );
     assert_fails(&provider.run(&folder, "call me").await, &["--issuer URL --client-id ID`"]);
 
-    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    // The system never hands out a port this low, so no other test can take it before `login` listens on it.
+    let port =
+        (20_000..30_000).find(|port| std::net::TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap();
     let redirect = format!("http://localhost:{port}/back");
     let line = provider.line(&format!(
         "login --issuer {}/ --client-id app --client-secret-env S --redirect-uri {redirect} --no-browser",
