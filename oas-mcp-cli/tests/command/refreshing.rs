@@ -125,6 +125,16 @@ async fn operations_and_placeholders_that_change_places_are_turned_off() {
 }
 
 #[tokio::test]
+async fn placeholders_that_change_places_while_their_path_moves_are_turned_off() {
+    let paths = |path: &str| format!("'{path}': {{get: {{operationId: getTicket}}}}");
+    for (path, is_on) in [("/v2/orgs/{org}/tickets/{id}", true), ("/v2/orgs/{id}/tickets/{org}", false)] {
+        let folder = recorded(&paths("/orgs/{org}/tickets/{id}"), "arguments.org.value = 'acme'").await;
+        refresh_to(&folder, &paths(path)).await;
+        assert_eq!(tools(&folder, POLICY).await.contains(&"getTicket".to_owned()), is_on, "{path}");
+    }
+}
+
+#[tokio::test]
 async fn an_operation_does_not_move_past_a_pattern() {
     let paths = |path: &str| {
         format!("/in/1: {{get: {{}}}}, /out/1: {{get: {{}}}}, {path}: {{get: {{operationId: it}}}}")

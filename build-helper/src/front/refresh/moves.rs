@@ -159,6 +159,12 @@ pub(super) fn renamed_placeholders(old_key: &str, new_key: &str) -> Renames {
         }
         _ => renames.unsure = lost,
     }
+    // Names may also change places while the path moves.
+    let kept_before = before.iter().filter(|name| now.contains(name));
+    let kept_now = now.iter().filter(|name| before.contains(name));
+    renames
+        .unsure
+        .extend(kept_before.zip(kept_now).filter(|(old, new)| old != new).map(|(old, _)| old.clone()));
     renames
 }
 
@@ -211,6 +217,7 @@ mod tests {
         assert_eq!(renamed("GET /{a}/{b}", "GET /{b}/{a}"), "a? b?");
         assert_eq!(renamed("GET /{a}/{b}", "GET /v2/{a}/{y}"), "b>y");
         assert_eq!(renamed("GET /{a}/{b}", "GET /v2/{x}/{y}"), "a? b?");
-        assert_eq!(renamed("GET /{a}/{b}", "GET /v2/{b}/{a}"), "");
+        assert_eq!(renamed("GET /{a}/{b}", "GET /v2/{b}/{a}"), "a? b?");
+        assert_eq!(renamed("GET /{a}/{b}", "GET /{version}/{a}/x/{b}"), "");
     }
 }
