@@ -46,7 +46,7 @@ pub(crate) async fn answer(
         return read::read(rules, tool, context, arguments, reader).await;
     }
     let executed = execute(rules, tool, context, arguments).await?;
-    let Prepared { mut reply, memory: _kept, .. } = prepare(executed, tool, reader, Stage::First).await;
+    let Prepared { mut reply, memory: _kept, .. } = prepare(executed, tool, reader, Stage::Only).await;
     if reader == Reader::Model {
         size::keep_both_ends(&mut reply, tool);
     }
@@ -56,21 +56,22 @@ pub(crate) async fn answer(
 /// Which part of a reading a reply is wanted for.
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
-    First,
-    LaterPage,
+    /// It answers a call that has neither `_next` nor `_max_items`.
+    Only,
+    OneOfSeveralPages,
     RestOfPage,
 }
 
 /// Decides what a reader gets of a reply in which `_pick` matches nothing.
 fn on_miss(reader: Reader, stage: Stage, risk: Risk) -> OnMiss {
-    // A program would take advice for the reply, and a write cannot be repeated to mend a path.
-    if reader == Reader::Code || risk != Risk::Read {
-        OnMiss::KeepWhole
-    } else if stage == Stage::First {
-        OnMiss::NameFields
-    } else {
-        // A later page may lack, for good reasons, all the fields that the first had.
+    if stage != Stage::Only {
+        // One of several pages may lack, for good reasons, the fields that the others have.
         OnMiss::KeepNothing
+    } else if reader == Reader::Code || risk != Risk::Read {
+        // A program would take advice for the reply, and a write cannot be repeated to mend a path.
+        OnMiss::KeepWhole
+    } else {
+        OnMiss::NameFields
     }
 }
 

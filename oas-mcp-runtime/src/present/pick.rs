@@ -48,8 +48,10 @@ pub(super) fn keep_requested(reply: &mut Reply, paths: &[String], on_miss: OnMis
         return false;
     };
     let missed = abridged(&picked.missed.join("`, `"), MAX_MISSED_BYTES);
+    // The other pages of a list may well have the field.
+    let subject = if on_miss == OnMiss::KeepNothing { "One page" } else { "The reply" };
     let complaint =
-        format!("The reply has no `{missed}`. It holds {fields}. A path takes no step for a list.");
+        format!("{subject} has no `{missed}`. It holds {fields}. A path takes no step for a list.");
     if picked.missed.len() < paths.len() || on_miss == OnMiss::KeepNothing {
         reply.content = picked.content;
         reply.notes.push(complaint);

@@ -1,12 +1,11 @@
 //! Answers a read: one page or the items of many, as much of that as fits, and the token with which to read on.
 
-use oas_mcp_table::Risk;
 use oas_mcp_table::text::abridged;
 
 use super::part::{Rules, part_from};
 use super::place::Place;
 use super::token::{MAX_HOPS, Token};
-use super::{Prepared, Reader, Stage, on_miss, pick, prepare, size};
+use super::{Prepared, Reader, Stage, pick, prepare, size};
 use crate::call::{
     AccessRules, Ahead, ApiTool, Bookmark, CallContext, Interruption, NEXT, Page, Pages, ReadOn, as_json,
     audit_refusal, find_list, is_empty_page, with_list,
@@ -31,9 +30,9 @@ pub(super) async fn read(
     let (token, max_items) = take_own_arguments(tool, &mut arguments)
         .inspect_err(|failure| audit_refusal(tool.definition.name, &context.caller, failure.kind()))?;
     let stage = match &token {
-        None => Stage::First,
-        Some(token) if token.place.is_start() => Stage::LaterPage,
-        Some(_) => Stage::RestOfPage,
+        None if max_items.is_none() => Stage::Only,
+        Some(token) if !token.place.is_start() => Stage::RestOfPage,
+        _ => Stage::OneOfSeveralPages,
     };
     let token = token.unwrap_or_default();
     let mut pages = Pages::resume(arguments, token.bookmark);
@@ -84,7 +83,7 @@ pub(crate) fn first_page(
     tool: ApiTool<'_>,
     arguments: &mut Object,
 ) -> Result<crate::call::Waypoint, Failure> {
-    let is_read = tool.definition.risk == Risk::Read;
+    let is_read = tool.definition.risk == oas_mcp_table::Risk::Read;
     let token = if is_read { take_own_arguments(tool, arguments)?.0 } else { None };
     Ok(token.unwrap_or_default().bookmark.from)
 }
@@ -287,7 +286,7 @@ impl Reading<'_> {
         }
         // The first page has said what there is to say about `_pick`.
         let notes = std::mem::take(&mut page.notes);
-        pick::keep_requested(&mut page, &executed.pick, on_miss(self.reader, Stage::LaterPage, Risk::Read));
+        pick::keep_requested(&mut page, &executed.pick, pick::OnMiss::KeepNothing);
         let has_items_or_none = match &page.content {
             Content::Json(json) => {
                 self.list_in(&page.content).is_some() || is_empty_page(json, self.tool.definition.paging)
