@@ -201,10 +201,24 @@ paths:
         assert_holds(&refusal(&server, "add", arguments).await, &["Nothing was sent", name]);
     }
     for body in [json!({"text": "a"}), json!(r#"{"text": "a"}"#)] {
-        call(&server, "add", json!({"body": body, "action": "sendMessage"})).await.unwrap();
+        call(&server, "add", json!({"body": body, "action": "sendMessage", "toolCallId": "c"}))
+            .await
+            .unwrap();
         assert_eq!(api.last().text(), r#"{"text":"a"}"#);
     }
     assert_eq!(api.targets(), ["/rules?tenant=t"; 2]);
+}
+
+#[tokio::test]
+async fn n8n_can_call_through_search_a_tool_whose_parameters_have_the_names_that_it_adds() {
+    let api = Upstream::ok().await;
+    let paths = "paths: {/jobs: {post: {operationId: run, parameters: [{name: action, in: query, schema: {type: string}}]}}}";
+    let builder = curated(paths, "allow = 'write'\nrun.lenient = true").base_url(&api.url);
+    let client = connect(builder.expose(Expose::Search).build().unwrap()).await;
+    let call =
+        json!({"name": "run", "arguments": {"action": "close"}, "action": "sendMessage", "toolCallId": "c"});
+    client.call_tool(request("call_write_tool", call)).await.unwrap();
+    assert_eq!(api.targets(), ["/jobs?action=close"]);
 }
 
 #[tokio::test]

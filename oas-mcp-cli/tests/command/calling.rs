@@ -170,22 +170,47 @@ async fn a_pick_that_matches_nothing_leaves_a_program_the_whole_reply() {
 }
 
 #[tokio::test]
-async fn a_pick_that_matches_nothing_leaves_a_program_every_page() {
+async fn a_pick_of_a_field_that_the_first_page_lacks_reads_on() {
     let api = Upstream::start(|seen| match &*seen.target {
         "/pets/a" => Answer::json(json!({"data": [{"id": 1}, {"id": 2}]}))
             .header("link", "</pets/a?page=2>; rel=\"next\""),
-        _ => Answer::json(json!({"data": [{"id": 3}]})),
+        _ => Answer::json(json!({"data": [{"id": 3, "rare": true}]})),
     })
     .await;
     let folder = Folder::new();
     let call = async |more: &str| {
-        let line =
-            format!(r#"call api.yaml getPet {{"id":"a","_pick":["typo"],{more}}} --base-url {}"#, api.url);
+        let line = format!(
+            r#"call api.yaml getPet {{"id":"a","_pick":["data.rare"],{more}}} --base-url {}"#,
+            api.url
+        );
         folder.run(&line, &[]).await
     };
-    assert_eq!(call(r#""_max_items":9"#).await.out.trim(), r#"{"data":[{"id":1},{"id":2},{"id":3}]}"#);
+    let all = call(r#""_max_items":9"#).await;
+    assert_eq!(all.out.trim(), r#"{"data":[{},{},{"rare":true}]}"#);
+    assert_holds(&all.err, &["One page has no `data.rare`"]);
     let first = call(r#""_max_items":1"#).await;
     let token = first.err.split(r#""_next":""#).nth(1).unwrap().split('"').next().unwrap();
     let rest = call(&format!(r#""_max_items":9,"_next":"{token}""#)).await;
-    assert_eq!(rest.out.trim(), r#"{"data":[{"id":2},{"id":3}]}"#);
+    assert_eq!(rest.out.trim(), r#"{"data":[{},{"rare":true}]}"#);
+}
+
+#[tokio::test]
+async fn a_lenient_delete_or_writing_script_drops_only_what_n8n_adds() {
+    let (folder, api) = (Folder::new(), Upstream::ok().await);
+    let n8n = r#""toolCallId":"c","sessionId":"s","action":"sendMessage","chatInput":"hi""#;
+    for (tool, own) in [
+        ("deletePet", r#""id":"a""#),
+        ("call_destructive_tool", r#""name":"deletePet","arguments":{"id":"a"}"#),
+        ("run_destructive_script", r#""code":"await(api.deletePet({id:'a'}))""#),
+    ] {
+        let call = async |more: &str| {
+            let flags = format!("--lenient --scripts --allow destructive --base-url {}", api.url);
+            folder.run(&format!("call api.yaml {tool} {{{own},{n8n}{more}}} {flags}"), &[]).await
+        };
+        let refused = call(r#","dryRun":true"#).await;
+        assert_eq!(refused.code, 1, "{tool}");
+        assert_holds(&refused.err, &["`dryRun`"]);
+        assert_eq!(call("").await.code, 0, "{tool}");
+    }
+    assert_eq!(api.seen().len(), 3);
 }

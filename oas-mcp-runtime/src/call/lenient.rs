@@ -8,11 +8,11 @@ use std::ptr;
 
 use oas_mcp_schema::View;
 use oas_mcp_table::text::abridged;
-use oas_mcp_table::{Encoding, Location, Param, Risk, Style, Tool};
+use oas_mcp_table::{Encoding, Location, Param, Style, Tool};
 use serde_json::Value;
 
 use super::api::ApiTool;
-use super::misplaced::seems_misplaced;
+use super::misplaced::is_harmless_to_drop;
 use super::reserved_arguments::names_credentials;
 use crate::request::{refuse_method_override, risk_of_command};
 use crate::schema::{ArgumentValidator, invalid};
@@ -65,8 +65,7 @@ impl ApiTool<'_> {
             && self.definition.params.iter().all(|param| param.argument != name)
             && self.validator().is_ok_and(|validator| {
                 validator.argument(name).is_none()
-                    && (self.definition.risk == Risk::Read
-                        || !seems_misplaced(name, value, arguments, self.definition, validator))
+                    && is_harmless_to_drop(name, value, arguments, self.definition, validator)
             })
     }
 }

@@ -6,19 +6,42 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use oas_mcp_schema::{Kind, View};
-use oas_mcp_table::Tool;
 use oas_mcp_table::text::nearest;
+use oas_mcp_table::{Risk, Tool};
 use serde_json::Value;
 
+use super::data_loss::may_change_many;
 use super::reserved_arguments::names_credentials;
 use crate::schema::ArgumentValidator;
 use crate::types::Object;
 
-/// n8n adds these to every call. A body may have optional fields of the same names, and must not need them all.
+/// n8n adds these to every call.
 const ADDED_BY_N8N: [&str; 4] = ["action", "chatInput", "sessionId", "toolCallId"];
 
+/// Whether a call comes from n8n, and this is one of the arguments that n8n adds.
+pub(crate) fn is_added_by_n8n(name: &str, arguments: &Object) -> bool {
+    ADDED_BY_N8N.contains(&name) && arguments.contains_key("toolCallId")
+}
+
+/// Whether a tool can do without an argument that it does not know.
+pub(super) fn is_harmless_to_drop(
+    name: &str,
+    value: &Value,
+    arguments: &Object,
+    tool: &Tool,
+    validator: &ArgumentValidator,
+) -> bool {
+    if tool.risk == Risk::Read || is_added_by_n8n(name, arguments) {
+        return true;
+    }
+    // Any name at all may have been meant as a filter, a limit or a dry run.
+    let could_lose_data =
+        tool.risk == Risk::Destructive || tool.method == Tool::ANY_METHOD || may_change_many(tool);
+    !could_lose_data && !seems_misplaced(name, value, arguments, tool, validator)
+}
+
 /// Whether an unknown argument seems to be meant for something that `arguments` lack.
-pub(super) fn seems_misplaced(
+fn seems_misplaced(
     name: &str,
     value: &Value,
     arguments: &Object,
@@ -37,9 +60,9 @@ pub(super) fn seems_misplaced(
         let Some(schema) = validator.argument(argument) else { continue };
         let fields = schema.possible_properties().into_iter().map(|(field, _)| field);
         match arguments.get(argument).unwrap_or(&Value::Null) {
-            Value::Object(given) if !given.is_empty() => absent_fields.extend(fields.filter(|field| {
-                given.get(*field).is_none_or(Value::is_null) && !ADDED_BY_N8N.contains(field)
-            })),
+            Value::Object(given) if !given.is_empty() => {
+                absent_fields.extend(fields.filter(|field| given.get(*field).is_none_or(Value::is_null)))
+            }
             Value::Null | Value::Object(_) if could_take_whole(&schema, &value) => return true,
             Value::Null | Value::Object(_) => {
                 absent_arguments.push(argument);
@@ -51,7 +74,7 @@ pub(super) fn seems_misplaced(
     let absent: HashSet<String> =
         absent_arguments.iter().chain(&absent_fields).map(|name| name.to_lowercase()).collect();
     let is_absent = |name: &str| absent.contains(&name.to_lowercase()) || names_credentials(name);
-    // Only arguments are matched loosely. Among a body's many fields, one is often close to a client's `action`.
+    // Only arguments are matched loosely. Among a body's many fields, some name is close to almost any other.
     nearest(name, absent_arguments).is_some() || is_absent(name) || has_member(&value, &is_absent)
 }
 

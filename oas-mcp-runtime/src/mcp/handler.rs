@@ -21,7 +21,7 @@ use super::progress::Reporter;
 use super::result::{failure_result, reply_result};
 use super::scope::Scope;
 #[cfg(feature = "scripts")]
-use super::script_tools::ScriptTools;
+use super::script_tools::{ScriptTool, ScriptTools};
 use super::search_tools::{self, GeneratedCall};
 use crate::call::{AccessRules, CallContext, Stopwatch, audit_refusal, no_failure, supervise};
 use crate::config::ServerConfig;
@@ -100,7 +100,12 @@ impl Handler {
         }
         #[cfg(feature = "scripts")]
         if let Some(tool) = self.script_tools().and_then(|tools| tools.find(tool)) {
-            return added_arguments::drop_added(arguments, tool.arguments(), registry);
+            return match tool {
+                ScriptTool::Describe => added_arguments::drop_added(arguments, tool.arguments(), registry),
+                ScriptTool::Run(risk) => {
+                    added_arguments::drop_added_to_script(arguments, tool.arguments(), risk)
+                }
+            };
         }
         match registry.find(tool) {
             Some(Registered::Generated(_) | Registered::Handwritten(_)) => None,
