@@ -61,7 +61,7 @@ fn seems_misplaced(
         let fields = schema.possible_properties().into_iter().map(|(field, _)| field);
         match arguments.get(argument).unwrap_or(&Value::Null) {
             Value::Object(given) if !given.is_empty() => {
-                absent_fields.extend(fields.filter(|field| given.get(*field).is_none_or(Value::is_null)))
+                absent_fields.extend(fields.filter(|field| given.get(*field).is_none_or(Value::is_null)));
             }
             Value::Null | Value::Object(_) if could_take_whole(&schema, &value) => return true,
             Value::Null | Value::Object(_) => {
