@@ -178,20 +178,21 @@ async fn a_pick_of_a_field_that_the_first_page_lacks_reads_on() {
     })
     .await;
     let folder = Folder::new();
-    let call = async |more: &str| {
+    let call = async |path: &str| {
         let line = format!(
-            r#"call api.yaml getPet {{"id":"a","_pick":["data.rare"],{more}}} --base-url {}"#,
+            r#"call api.yaml getPet {{"id":"a","_pick":["{path}"],"_max_items":9}} --base-url {}"#,
             api.url
         );
         folder.run(&line, &[]).await
     };
-    let all = call(r#""_max_items":9"#).await;
+    let all = call("data.rare").await;
     assert_eq!(all.out.trim(), r#"{"data":[{},{},{"rare":true}]}"#);
     assert_holds(&all.err, &["One page has no `data.rare`"]);
-    let first = call(r#""_max_items":1"#).await;
-    let token = first.err.split(r#""_next":""#).nth(1).unwrap().split('"').next().unwrap();
-    let rest = call(&format!(r#""_max_items":9,"_next":"{token}""#)).await;
-    assert_eq!(rest.out.trim(), r#"{"data":[{},{"rare":true}]}"#);
+    for typo in ["data.rar", "rare"] {
+        let run = call(typo).await;
+        assert_eq!((run.code, &*run.out), (1, ""));
+        assert_holds(&run.err, &["matches nothing in the pages that were read", "It holds {data[{id}]}"]);
+    }
 }
 
 #[tokio::test]

@@ -79,6 +79,8 @@ struct Prepared {
     reply: Reply,
     /// Whether `_pick` matched nothing, so that the reply's fields are named in the place of its content.
     is_held_back: bool,
+    /// What to ask for instead, if `_pick` matched nothing.
+    pick_advice: Option<String>,
     memory: Reservation,
 }
 
@@ -91,7 +93,9 @@ async fn prepare(mut executed: Executed, tool: ApiTool<'_>, reader: Reader, stag
     if reader == Reader::Model {
         reply = media::make_readable(reply, !pick.is_empty());
     }
-    let is_held_back = pick::keep_requested(&mut reply, &pick, on_miss(reader, stage, tool.definition.risk));
+    let on_miss = on_miss(reader, stage, tool.definition.risk);
+    let pick_advice = pick::keep_requested(&mut reply, &pick, on_miss);
+    let is_held_back = pick_advice.is_some() && on_miss == OnMiss::NameFields;
     reply.notes.extend(tool.notices().map(String::from));
     if stage == Stage::RestOfPage {
         reply.images.clear();
@@ -100,5 +104,5 @@ async fn prepare(mut executed: Executed, tool: ApiTool<'_>, reader: Reader, stag
         reply.notes.extend(links::note_on_closed_link(&reply, tool));
         size::drop_large_binaries(&mut reply, tool);
     }
-    Prepared { reply, is_held_back, memory }
+    Prepared { reply, is_held_back, pick_advice, memory }
 }

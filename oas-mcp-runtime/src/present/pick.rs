@@ -25,43 +25,45 @@ pub(super) enum OnMiss {
     KeepNothing,
 }
 
-/// Keeps only the fields that the caller names. It returns whether the content is held back.
-pub(super) fn keep_requested(reply: &mut Reply, paths: &[String], on_miss: OnMiss) -> bool {
+/// Keeps only the fields that the caller names. If no path matches, it returns advice on what to ask for.
+pub(super) fn keep_requested(reply: &mut Reply, paths: &[String], on_miss: OnMiss) -> Option<String> {
     if paths.is_empty() || reply.content == Content::Empty {
-        return false;
+        return None;
     }
     let paths = without_stars_for_items(&reply.content, paths);
     let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
     let Some(picked) = keep_paths(&reply.content, &paths) else {
         reply.notes.push("`_pick` is ignored, because the reply is not JSON.".to_owned());
-        return false;
+        return None;
     };
     if picked.missed.is_empty() {
         reply.content = picked.content;
-        return false;
+        return None;
     }
     let shape = shape_of(&reply.content);
     let Some(fields) =
         outline(Walker::new(&shape), &shape, MAX_OUTLINE_BYTES).filter(|fields| fields.contains('{'))
     else {
         reply.notes.push("`_pick` is ignored, because the reply has no fields.".to_owned());
-        return false;
+        return None;
     };
     let missed = abridged(&picked.missed.join("`, `"), MAX_MISSED_BYTES);
     // The other pages of a list may well have the field.
     let subject = if on_miss == OnMiss::KeepNothing { "One page" } else { "The reply" };
     let complaint =
         format!("{subject} has no `{missed}`. It holds {fields}. A path takes no step for a list.");
-    if picked.missed.len() < paths.len() || on_miss == OnMiss::KeepNothing {
-        reply.content = picked.content;
-        reply.notes.push(complaint);
-    } else if on_miss == OnMiss::NameFields {
-        reply.content = Content::Text(format!("{complaint} {CALL_AGAIN}"));
-        return true;
-    } else {
-        reply.notes.push(format!("`_pick` is ignored, because the reply has no `{missed}`."));
+    let advice = (picked.missed.len() == paths.len()).then(|| format!("{complaint} {CALL_AGAIN}"));
+    match (&advice, on_miss) {
+        (None, _) | (_, OnMiss::KeepNothing) => {
+            reply.content = picked.content;
+            reply.notes.push(complaint);
+        }
+        (Some(advice), OnMiss::NameFields) => reply.content = Content::Text(advice.clone()),
+        (Some(_), OnMiss::KeepWhole) => {
+            reply.notes.push(format!("`_pick` is ignored, because the reply has no `{missed}`."));
+        }
     }
-    false
+    advice
 }
 
 /// Callers often write `*` for each item of a list, as in `*.id` or `labels.*.name`. That step is dropped where the

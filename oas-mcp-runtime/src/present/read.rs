@@ -34,11 +34,13 @@ pub(super) async fn read(
         Some(token) if !token.place.is_start() => Stage::RestOfPage,
         _ => Stage::OneOfSeveralPages,
     };
+    let starts_gathering = token.is_none() && max_items.is_some();
     let token = token.unwrap_or_default();
     let mut pages = Pages::resume(arguments, token.bookmark);
     let Page { executed, bookmark, .. } =
         pages.next(rules, tool, &context).await?.ok_or_else(|| changed(rules))?;
-    let Prepared { mut reply, is_held_back, memory } = prepare(executed, tool, reader, stage).await;
+    let Prepared { mut reply, is_held_back, pick_advice, memory } =
+        prepare(executed, tool, reader, stage).await;
     if is_held_back {
         #[cfg(feature = "scripts")]
         if reader == Reader::Script {
@@ -61,7 +63,8 @@ pub(super) async fn read(
         ));
     }
 
-    let mut reading = Reading { rules, tool, context, reader, pages, max_items };
+    let pick_advice = pick_advice.filter(|_| starts_gathering);
+    let mut reading = Reading { rules, tool, context, reader, pages, max_items, pick_advice };
     let stop = if let Some(index) = reading.first_item(&reply, &place, &bookmark) {
         drop(memory);
         Box::pin(reading.gather(&mut reply, bookmark, index)).await
@@ -70,6 +73,11 @@ pub(super) async fn read(
         drop(memory);
         stop
     };
+    // A list of empty objects would pass for an answer, though the path is most likely mistyped.
+    if let Some(advice) = &reading.pick_advice {
+        let message = format!("`_pick` matches nothing in the pages that were read. {advice}");
+        return Err(Failure::of(FailureKind::Reply, message).into());
+    }
     if stop.is_none() {
         reading.pages.look_ahead(rules, tool, &reading.context).await;
     }
@@ -120,6 +128,8 @@ struct Reading<'r> {
     reader: Reader,
     pages: Pages,
     max_items: Option<usize>,
+    /// What to ask for instead, for as long as `_pick` has matched on no page.
+    pick_advice: Option<String>,
 }
 
 /// The items that have been gathered, with commas between them.
@@ -269,7 +279,7 @@ impl Reading<'_> {
         reply: &mut Reply,
         count: usize,
     ) -> Result<(Reply, Bookmark), Option<Token>> {
-        let Page { executed, bookmark, .. } =
+        let Page { executed, bookmark, is_empty } =
             match self.pages.next(self.rules, self.tool, &self.context).await {
                 Ok(page) => page.ok_or(None)?,
                 Err(interruption) => {
@@ -286,7 +296,10 @@ impl Reading<'_> {
         }
         // The first page has said what there is to say about `_pick`.
         let notes = std::mem::take(&mut page.notes);
-        pick::keep_requested(&mut page, &executed.pick, pick::OnMiss::KeepNothing);
+        let advice = pick::keep_requested(&mut page, &executed.pick, pick::OnMiss::KeepNothing);
+        if advice.is_none() && !is_empty {
+            self.pick_advice = None;
+        }
         let has_items_or_none = match &page.content {
             Content::Json(json) => {
                 self.list_in(&page.content).is_some() || is_empty_page(json, self.tool.definition.paging)
