@@ -159,12 +159,12 @@ pub(super) fn renamed_placeholders(old_key: &str, new_key: &str) -> Renames {
         }
         _ => renames.unsure = lost,
     }
-    // Names may also change places while the path moves.
-    let kept_before = before.iter().filter(|name| now.contains(name));
-    let kept_now = now.iter().filter(|name| before.contains(name));
-    renames
-        .unsure
-        .extend(kept_before.zip(kept_now).filter(|(old, new)| old != new).map(|(old, _)| old.clone()));
+    // Names may also change places while the path moves. Where one is added or removed, only their order can tell.
+    let is_compared =
+        |name: &&String| before.len() == now.len() || before.contains(name) && now.contains(name);
+    let places = before.iter().filter(is_compared).zip(now.iter().filter(is_compared));
+    let moved = places.filter(|(old, new)| old != new && now.contains(old));
+    renames.unsure.extend(moved.map(|(old, _)| old.clone()));
     renames
 }
 
@@ -218,6 +218,8 @@ mod tests {
         assert_eq!(renamed("GET /{a}/{b}", "GET /v2/{a}/{y}"), "b>y");
         assert_eq!(renamed("GET /{a}/{b}", "GET /v2/{x}/{y}"), "a? b?");
         assert_eq!(renamed("GET /{a}/{b}", "GET /v2/{b}/{a}"), "a? b?");
+        assert_eq!(renamed("GET /{a}/{b}", "GET /v2/{y}/{a}"), "b? a?");
+        assert_eq!(renamed("GET /{a}/{b}", "GET /{version}/{b}/{a}"), "a? b?");
         assert_eq!(renamed("GET /{a}/{b}", "GET /{version}/{a}/x/{b}"), "");
     }
 }
