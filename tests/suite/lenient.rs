@@ -169,6 +169,7 @@ async fn a_write_is_not_sent_without_an_argument_that_was_only_misplaced() {
     }
     for (tool, arguments, name) in [
         ("add", json!({"body": {"text": "a"}, "zip": "1"}), "`zip`"),
+        ("add", json!({"body": r#"{"text": "a"}"#, "zip": "1"}), "`zip`"),
         ("add", json!({"body": {"text": "a"}, "dry_run": null, "params": {"dry_run": true}}), "`params`"),
         ("raw_write", json!({"method": "PUT", "path": "/x", "params": {"owner": "ann"}}), "`params`"),
         ("raw_write", json!({"method": "PUT", "path": "/x", "qeury": "owner=ann"}), "`qeury`"),

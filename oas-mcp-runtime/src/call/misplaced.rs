@@ -68,6 +68,8 @@ fn seems_misplaced(
                 absent_arguments.push(argument);
                 absent_fields.extend(fields);
             }
+            // An object that is given as a string of JSON may lack any of its fields.
+            Value::String(_) => absent_fields.extend(fields),
             _ => {}
         }
     }
