@@ -215,3 +215,27 @@ async fn a_lenient_delete_or_writing_script_drops_only_what_n8n_adds() {
     }
     assert_eq!(api.seen().len(), 3);
 }
+
+#[tokio::test]
+async fn a_pick_is_not_judged_by_an_empty_or_a_failed_page() {
+    let api = Upstream::start(|seen| {
+        let first = |items: Value| Answer::json(items).header("link", "<?page=2>; rel=\"next\"");
+        match &*seen.target {
+            "/pets/empty" => first(json!([])),
+            "/pets/broken" => first(json!([{"id": 1}])),
+            "/pets/broken?page=2" => Answer::status(500),
+            _ => Answer::json(json!([{"id": 2}])),
+        }
+    })
+    .await;
+    let folder = Folder::new();
+    for (id, code, wanted) in [("empty", 1, "matches nothing"), ("broken", 0, "the next page failed")] {
+        let line = format!(
+            r#"call api.yaml getPet {{"id":"{id}","_pick":["rare"],"_max_items":9}} --base-url {}"#,
+            api.url
+        );
+        let run = folder.run(&line, &[]).await;
+        assert_holds(&run.err, &[wanted]);
+        assert_eq!(run.code, code, "{id}");
+    }
+}

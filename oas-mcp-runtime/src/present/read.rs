@@ -37,7 +37,7 @@ pub(super) async fn read(
     let starts_gathering = token.is_none() && max_items.is_some();
     let token = token.unwrap_or_default();
     let mut pages = Pages::resume(arguments, token.bookmark);
-    let Page { executed, bookmark, .. } =
+    let Page { executed, bookmark, is_empty } =
         pages.next(rules, tool, &context).await?.ok_or_else(|| changed(rules))?;
     let Prepared { mut reply, is_held_back, pick_advice, memory } =
         prepare(executed, tool, reader, stage).await;
@@ -63,8 +63,9 @@ pub(super) async fn read(
         ));
     }
 
-    let pick_advice = pick_advice.filter(|_| starts_gathering);
-    let mut reading = Reading { rules, tool, context, reader, pages, max_items, pick_advice };
+    let pick_is_in_doubt = starts_gathering && (pick_advice.is_some() || is_empty);
+    let mut reading =
+        Reading { rules, tool, context, reader, pages, max_items, pick_advice, pick_is_in_doubt };
     let stop = if let Some(index) = reading.first_item(&reply, &place, &bookmark) {
         drop(memory);
         Box::pin(reading.gather(&mut reply, bookmark, index)).await
@@ -74,7 +75,7 @@ pub(super) async fn read(
         stop
     };
     // A list of empty objects would pass for an answer, though the path is most likely mistyped.
-    if let Some(advice) = &reading.pick_advice {
+    if let Some(advice) = reading.pick_advice.as_ref().filter(|_| reading.pick_is_in_doubt) {
         let message = format!("`_pick` matches nothing in the pages that were read. {advice}");
         return Err(Failure::of(FailureKind::Reply, message).into());
     }
@@ -128,8 +129,10 @@ struct Reading<'r> {
     reader: Reader,
     pages: Pages,
     max_items: Option<usize>,
-    /// What to ask for instead, for as long as `_pick` has matched on no page.
+    /// What to ask for instead, from the first page on which `_pick` matched nothing.
     pick_advice: Option<String>,
+    /// Whether `_pick` has yet to match on a page with items.
+    pick_is_in_doubt: bool,
 }
 
 /// The items that have been gathered, with commas between them.
@@ -279,10 +282,12 @@ impl Reading<'_> {
         reply: &mut Reply,
         count: usize,
     ) -> Result<(Reply, Bookmark), Option<Token>> {
-        let Page { executed, bookmark, is_empty } =
+        let Page { executed, bookmark, .. } =
             match self.pages.next(self.rules, self.tool, &self.context).await {
                 Ok(page) => page.ok_or(None)?,
                 Err(interruption) => {
+                    // The field may be on this page, so the caller needs the reason and the token.
+                    self.pick_is_in_doubt = false;
                     let why = abridged(&Failure::from(interruption).message, 400);
                     reply.notes.push(format!(
                         "The list stops after {count} items, because the next page failed: {why}"
@@ -297,9 +302,11 @@ impl Reading<'_> {
         // The first page has said what there is to say about `_pick`.
         let notes = std::mem::take(&mut page.notes);
         let advice = pick::keep_requested(&mut page, &executed.pick, pick::OnMiss::KeepNothing);
-        if advice.is_none() && !is_empty {
-            self.pick_advice = None;
+        let has_items = self.list_in(&page.content).is_some_and(|(_, list)| items(list).next().is_some());
+        if advice.is_none() && has_items {
+            self.pick_is_in_doubt = false;
         }
+        self.pick_advice = self.pick_advice.take().or(advice);
         let has_items_or_none = match &page.content {
             Content::Json(json) => {
                 self.list_in(&page.content).is_some() || is_empty_page(json, self.tool.definition.paging)
