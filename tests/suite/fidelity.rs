@@ -116,6 +116,59 @@ paths:
 }
 
 #[tokio::test]
+async fn a_blank_filter_is_refused_where_the_api_could_read_it_as_no_filter() {
+    let text = document(
+        "
+components: {parameters: {owner: {name: owner, in: query}}}
+paths:
+  /todos:
+    parameters:
+      - {$ref: '#/components/parameters/owner'}
+      - {name: filter, in: query, style: deepObject}
+      - {name: where, in: query, content: {application/json: {}}}
+      - {name: state, in: query, schema: {enum: ['', open]}}
+    get: {}
+    put: {}
+    patch: {requestBody: {content: {application/json: {}}}}
+    delete: {}
+  /bucket: {delete: {parameters: [{name: cors, in: query, required: true}]}}
+  /todos/{id}:
+    delete: {parameters: [{name: id, in: path, required: true}, {$ref: '#/components/parameters/owner'}]}",
+    );
+    for is_lenient in [false, true] {
+        let api = Upstream::ok().await;
+        let server = builder(&text, &[("allow", "destructive")])
+            .base_url(&api.url)
+            .lenient(is_lenient)
+            .build()
+            .unwrap();
+        for (tool, arguments, message) in [
+            ("delete_todos", json!({"owner": ""}), "`owner` is blank"),
+            ("delete_todos", json!({"owner": " "}), "`owner` is blank"),
+            ("delete_todos", json!({"owner": ["", ""]}), "`owner` is blank"),
+            ("delete_todos", json!({"filter": {"a": 1, "b": [{"c": ""}]}}), "`filter.b.0.c` is blank"),
+            ("patch_todos", json!({"owner": "", "body": {}}), "`owner` is blank"),
+            // The advice must not lead to a blank filter.
+            ("delete_todos", json!({"owner": []}), "give it at least one value"),
+        ] {
+            assert_holds(&refusal(&server, tool, arguments).await, &[message, "everything"]);
+        }
+        for (tool, arguments, target) in [
+            ("get_todos", json!({"owner": ""}), "/todos?owner="),
+            ("put_todos", json!({"owner": ""}), "/todos?owner="),
+            ("delete_todos", json!({"owner": ["", "ann"]}), "/todos?owner=&owner=ann"),
+            ("delete_todos", json!({"state": ""}), "/todos?state="),
+            ("delete_todos", json!({"where": {"a": ""}}), "/todos?where=%7B%22a%22%3A%22%22%7D"),
+            ("delete_bucket", json!({"cors": ""}), "/bucket?cors="),
+            ("delete_todos_id", json!({"id": 7, "owner": ""}), "/todos/7?owner="),
+        ] {
+            call(&server, tool, arguments).await.unwrap();
+            assert_eq!(api.last().target, target);
+        }
+    }
+}
+
+#[tokio::test]
 async fn an_apostrophe_is_doubled_only_inside_a_literal() {
     let api = Upstream::ok().await;
     let server =

@@ -22,6 +22,7 @@ pub(super) fn check_arguments(
         tool.validator()?.validate(arguments, undocumented, notes)?
     };
     withheld::refuse_given(tool.definition.curation, &arguments)?;
+    data_loss::refuse_blank_filters(tool.definition, tool.validator()?, &arguments)?;
     check_exactly_one(tool.definition.curation, &arguments)?;
     Ok(arguments)
 }

@@ -1,7 +1,7 @@
 //! Refuses the calls whose request would not say what their arguments say.
 
 use oas_mcp_table::text::abridged;
-use oas_mcp_table::{Location, Risk, Tool};
+use oas_mcp_table::{Location, Param, Risk, Style, Tool};
 use serde_json::Value;
 
 use crate::request::{Dropped, dropped_values};
@@ -47,9 +47,7 @@ pub(super) fn refuse_null_filters(
     if !may_change_many(tool) {
         return Ok(());
     }
-    let filters =
-        tool.params.iter().filter(|param| matches!(param.location, Location::Query | Location::Querystring));
-    let mut names = filters.map(|param| param.argument);
+    let mut names = tool.params.iter().filter(|param| is_in_query(param)).map(|param| param.argument);
     // An argument that a caller cannot give has a better complaint of its own.
     match names
         .find(|name| arguments.get(*name).is_some_and(Value::is_null) && validator.argument(name).is_some())
@@ -61,6 +59,62 @@ pub(super) fn refuse_null_filters(
         )),
         None => Ok(()),
     }
+}
+
+/// Refuses a blank filter on a call that changes many records, because many APIs read `?owner=` as no filter.
+pub(super) fn refuse_blank_filters(
+    tool: &Tool,
+    validator: &ArgumentValidator,
+    arguments: &Object,
+) -> Result<(), Failure> {
+    match blank_filter(tool, validator, arguments) {
+        Some(path) => Err(Failure::argument(
+            &abridged(&path.join("."), 200),
+            "is blank, which many APIs read as no filter; give it a value, and leave it out only if you mean the call \
+             without it, which may apply to everything",
+        )),
+        None => Ok(()),
+    }
+}
+
+/// Returns the path to a blank value that the API could take for an absent filter.
+fn blank_filter(tool: &Tool, validator: &ArgumentValidator, arguments: &Object) -> Option<Vec<String>> {
+    // An update without a body has its new values in the query, and there a blank one clears a field.
+    let query_selects_records = tool.risk == Risk::Destructive || tool.body.is_some();
+    if !query_selects_records || !may_change_many(tool) {
+        return None;
+    }
+    let mut filters =
+        tool.params.iter().filter(|param| is_in_query(param) && param.encoding.style != Style::Json);
+    filters.find_map(|param| {
+        let (value, schema) = (arguments.get(param.argument)?, validator.argument(param.argument)?);
+        let path = path_to_blank(param.argument, value)?;
+        // A flag such as `?cors` has no other value, and its document shows that by requiring it or by listing "".
+        let is_listed =
+            schema.any_branch(&|branch| branch.choices().is_some_and(|choices| choices.contains(value)));
+        let is_required = validator.inner().requires(param.argument) && path.len() == 1;
+        (!is_listed && !is_required).then_some(path)
+    })
+}
+
+/// Returns the path to a string of only spaces, or to a list of only such strings. It starts with `name`.
+fn path_to_blank(name: &str, value: &Value) -> Option<Vec<String>> {
+    let is_blank = |value: &Value| value.as_str().is_some_and(|text| text.trim().is_empty());
+    let rest = match value {
+        Value::Object(members) => members.iter().find_map(|(name, member)| path_to_blank(name, member))?,
+        Value::Array(items) if !items.is_empty() && items.iter().all(is_blank) => Vec::new(),
+        Value::Array(items) => {
+            let mut holders = items.iter().enumerate().filter(|(_, item)| !item.is_string());
+            holders.find_map(|(index, item)| path_to_blank(&index.to_string(), item))?
+        }
+        _ if is_blank(value) => Vec::new(),
+        _ => return None,
+    };
+    Some([name.to_owned()].into_iter().chain(rest).collect())
+}
+
+fn is_in_query(param: &Param) -> bool {
+    matches!(param.location, Location::Query | Location::Querystring)
 }
 
 /// Whether a tool updates or deletes, and its path does not end in the id of one record.
@@ -96,12 +150,15 @@ pub(super) fn refuse_dropped(
     arguments: &Object,
 ) -> Result<(), Failure> {
     for Dropped { path, lost_whole } in dropped_values(tool, arguments) {
-        let is_valid_with = |path: &[String], value| validator.is_valid(&changed(arguments, path, value));
-        let is_required = lost_whole.is_some_and(|length| !is_valid_with(&path[..length], None));
+        let is_required =
+            lost_whole.is_some_and(|length| !validator.is_valid(&changed(arguments, &path[..length], None)));
         if tool.risk == Risk::Read && !is_required {
             continue;
         }
-        let instead = if is_valid_with(&path, Some(Value::from(""))) {
+        let cleared = changed(arguments, &path, Some(Value::from("")));
+        let may_clear = validator.is_valid(&cleared)
+            && cleared.as_object().is_some_and(|cleared| blank_filter(tool, validator, cleared).is_none());
+        let instead = if may_clear {
             "to clear it, give \"\", which its schema takes"
         } else if is_required {
             "give it at least one value"
