@@ -110,7 +110,7 @@ async fn a_caller_picks_fields() {
         (json!("map.*.y, typo"), r#"{"map":{"k":{"y":5}}}"#, 1),
         (
             json!(["typo"]),
-            "The reply has no `typo`. It holds {a.b,n,list[{x,y}],map{k{x,y}},none[]}. A path takes no step for a list. \
+            "The reply has no `typo`. It holds {a.b,n,list[{x,y}],map{k{x,y}},none[]}. Write a field of a list's items as `list.field`, with no index. \
              Call again with other paths in `_pick`, or without it.",
             0,
         ),

@@ -456,7 +456,7 @@ async fn a_reply_field_that_the_document_has_lost_is_reported() {
     let check = folder.run("refresh --check", &[]).await;
     assert_eq!(
         (check.code, &*check.out),
-        (1, "changed  GET /a: the reply has no `cost`, which `omit` names\n")
+        (1, "changed  GET /a: the reply has no `cost`, which `omit` names; correct that by hand\n")
     );
 }
 

@@ -50,8 +50,9 @@ pub(super) fn keep_requested(reply: &mut Reply, paths: &[String], on_miss: OnMis
     let missed = abridged(&picked.missed.join("`, `"), MAX_MISSED_BYTES);
     // The other pages of a list may well have the field.
     let subject = if on_miss == OnMiss::KeepNothing { "One page" } else { "The reply" };
-    let complaint =
-        format!("{subject} has no `{missed}`. It holds {fields}. A path takes no step for a list.");
+    let complaint = format!(
+        "{subject} has no `{missed}`. It holds {fields}. Write a field of a list's items as `list.field`, with no index."
+    );
     let advice = (picked.missed.len() == paths.len()).then(|| format!("{complaint} {CALL_AGAIN}"));
     match (&advice, on_miss) {
         (None, _) | (_, OnMiss::KeepNothing) => {

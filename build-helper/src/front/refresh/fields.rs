@@ -21,9 +21,10 @@ pub(super) fn missing_fields(entry: &Entry, operation: &Record, definitions: &De
     }
     let is_missing = |path: &&Spanned<String>| operation.replies.missing_field(path, definitions).is_some();
     let sentence = |path: &str, key: &str| format!("the reply has no `{path}`, which `{key}` names");
-    missing.changes.extend(entry.omit.iter().filter(is_missing).map(|path| sentence(path, "omit")));
-    let texts = entry.base64_text.reply.iter().filter(is_missing);
-    missing.changes.extend(texts.map(|path| sentence(path, "base64_text")));
+    for (key, paths) in [("omit", &entry.omit), ("base64_text", &entry.base64_text.reply)] {
+        let stale = paths.iter().filter(is_missing);
+        missing.changes.extend(stale.map(|path| format!("{}; correct that by hand", sentence(path, key))));
+    }
     for (key, paths) in [("pick", entry.picked()), ("image", entry.image.as_slice())] {
         for path in paths.iter().filter(is_missing) {
             missing.unlisted.push(path.value.clone());
