@@ -27,10 +27,7 @@ pub(super) fn validate(
     notes: &mut Vec<String>,
 ) -> Result<Object, Failure> {
     let (definition, validator) = (tool.definition, tool.validator()?);
-    let dropped = arguments.iter().filter(|(name, value)| tool.drops(name, value, &arguments));
-    let dropped: Vec<String> = dropped.map(|(name, _)| name.clone()).collect();
-    notes.extend(note_on_dropped(&dropped));
-    arguments.retain(|name, _| !dropped.contains(name));
+    notes.extend(drop_arguments(&mut arguments, |name, value, all| tool.drops(name, value, all)));
     // The schema of a raw request is ours, and limits its methods.
     if definition.method == Tool::ANY_METHOD {
         return validator.validate(arguments, &[], notes);
@@ -44,7 +41,14 @@ pub(super) fn validate(
     Ok(arguments)
 }
 
-pub(crate) fn note_on_dropped(names: &[String]) -> Option<String> {
+/// Drops the arguments that pass the test, and returns a note on them. The test also gets all the arguments.
+pub(crate) fn drop_arguments(
+    arguments: &mut Object,
+    is_dropped: impl Fn(&str, &Value, &Object) -> bool,
+) -> Option<String> {
+    let dropped = arguments.iter().filter(|(name, value)| is_dropped(name, value, arguments));
+    let names: Vec<String> = dropped.map(|(name, _)| name.clone()).collect();
+    arguments.retain(|name, _| !names.contains(name));
     let shown: Vec<String> = names.iter().take(MAX_NAMES_SHOWN).map(|name| abridged(name, 80)).collect();
     let more = if names.len() > MAX_NAMES_SHOWN { ", and more" } else { "" };
     (!names.is_empty())

@@ -81,7 +81,7 @@ fn seems_misplaced(
 }
 
 /// Models often write an object or a list as a string of JSON.
-pub(crate) fn parsed(value: &Value) -> Cow<'_, Value> {
+fn parsed(value: &Value) -> Cow<'_, Value> {
     let json = value.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
     json.filter(|json| json.is_object() || json.is_array()).map_or(Cow::Borrowed(value), Cow::Owned)
 }

@@ -32,8 +32,8 @@ pub(crate) use execute::preview;
 pub(crate) use execute::{Executed, execute};
 pub use hooks::Call;
 pub(crate) use hooks::{Hook, Hooks};
-pub(crate) use lenient::note_on_dropped;
-pub(crate) use misplaced::{is_added_by_n8n, parsed};
+pub(crate) use lenient::drop_arguments;
+pub(crate) use misplaced::is_added_by_n8n;
 pub(crate) use pages::{Ahead, Bookmark, Page, Pages};
 pub(crate) use paging::{Position, Waypoint, as_json, find_list, is_empty_page, misshapen_field, with_list};
 #[cfg(feature = "cli")]

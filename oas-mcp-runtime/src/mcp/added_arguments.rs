@@ -1,10 +1,13 @@
 //! Drops what a client adds to every call, as n8n does, from the calls of a lenient server's search and script tools.
 
+use std::cell::OnceCell;
+
 use rmcp::model::{CallToolResponse, ContentBlock};
 use serde_json::Value;
 
 use super::handwritten::Answer;
-use crate::call::{is_added_by_n8n, note_on_dropped, parsed};
+use super::search_tools::inner_arguments;
+use crate::call::{drop_arguments, is_added_by_n8n};
 use crate::registry::Registry;
 use crate::types::Object;
 
@@ -13,14 +16,16 @@ use crate::types::Object;
 pub(super) fn drop_added(arguments: &mut Object, known: &[&str], registry: &Registry) -> Option<String> {
     let called = arguments.get("name").and_then(Value::as_str).and_then(|name| registry.find_generated(name));
     let Some(called) = called.filter(|_| known.contains(&"arguments")) else {
-        return drop_unknown(arguments, known, |_, _| true);
+        return drop_unknown(arguments, known, |_, _, _| true);
     };
     // An argument that belongs inside `arguments` is still refused, so that the call does not go without it.
-    let outer = arguments.clone();
-    let (inner, no_arguments) = (parsed(outer.get("arguments").unwrap_or(&Value::Null)), Object::new());
-    let inner = inner.as_object().unwrap_or(&no_arguments);
-    drop_unknown(arguments, known, |name, value| {
-        called.is_lenient() && is_added_by_n8n(name, &outer) || called.drops(name, value, inner)
+    let inner = OnceCell::new();
+    drop_unknown(arguments, known, |name, value, outer| {
+        if called.is_lenient() && is_added_by_n8n(name, outer) {
+            return true;
+        }
+        let read_inner = || outer.get("arguments").cloned().and_then(inner_arguments).unwrap_or_default();
+        called.drops(name, value, inner.get_or_init(read_inner))
     })
 }
 
@@ -31,23 +36,19 @@ pub(super) fn drop_added_to_script(
     known: &[&str],
     risk: oas_mcp_table::Risk,
 ) -> Option<String> {
-    let given = arguments.clone();
-    drop_unknown(arguments, known, |name, _| {
-        risk == oas_mcp_table::Risk::Read || is_added_by_n8n(name, &given)
+    drop_unknown(arguments, known, |name, _, all| {
+        risk == oas_mcp_table::Risk::Read || is_added_by_n8n(name, all)
     })
 }
 
 fn drop_unknown(
     arguments: &mut Object,
     known: &[&str],
-    may_drop: impl Fn(&str, &Value) -> bool,
+    may_drop: impl Fn(&str, &Value, &Object) -> bool,
 ) -> Option<String> {
-    let is_added = |&(name, value): &(&String, &Value)| {
-        !known.contains(&name.as_str()) && !name.starts_with('_') && may_drop(name, value)
-    };
-    let added: Vec<String> = arguments.iter().filter(is_added).map(|(name, _)| name.clone()).collect();
-    arguments.retain(|name, _| !added.contains(name));
-    note_on_dropped(&added)
+    drop_arguments(arguments, |name, value, all| {
+        !known.contains(&name) && !name.starts_with('_') && may_drop(name, value, all)
+    })
 }
 
 pub(super) fn with_note(mut answer: Answer, note: Option<String>) -> Answer {

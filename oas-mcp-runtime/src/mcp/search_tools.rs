@@ -237,15 +237,20 @@ pub(crate) fn inner_call<'r>(
 ) -> Result<GeneratedCall<'r>, Failure> {
     refuse_unknown(&arguments, SearchTool::Call(risk).arguments())?;
     let tool = registry.require_generated(required_text(&arguments, "name")?, caller)?;
-    let inner = match arguments.remove("arguments").unwrap_or_default() {
+    let inner = inner_arguments(arguments.remove("arguments").unwrap_or_default());
+    let arguments = inner.ok_or_else(|| Failure::argument("arguments", "must be an object"))?;
+    Ok(GeneratedCall { tool, arguments, ceiling: Some(RiskCeiling { risk, tool_for: call_tool_for }) })
+}
+
+/// Reads the `arguments` of a [`SearchTool::Call`].
+pub(super) fn inner_arguments(value: Value) -> Option<Object> {
+    match value {
         Value::Null => Some(Object::new()),
         Value::Object(inner) => Some(inner),
         // Models often write an object as a string of JSON.
         Value::String(json) => serde_json::from_slice(&oas_mcp_schema::expose_rounding(json.as_bytes())).ok(),
         _ => None,
-    };
-    let arguments = inner.ok_or_else(|| Failure::argument("arguments", "must be an object"))?;
-    Ok(GeneratedCall { tool, arguments, ceiling: Some(RiskCeiling { risk, tool_for: call_tool_for }) })
+    }
 }
 
 fn call_tool_for(risk: Risk) -> &'static str {
