@@ -124,42 +124,55 @@ paths:
   /todos:
     parameters:
       - {$ref: '#/components/parameters/owner'}
-      - {name: filter, in: query, style: deepObject}
+      - {name: filter, in: query, style: deepObject, schema: {properties: {tags: {items: {enum: ['', a]}}}}}
       - {name: where, in: query, content: {application/json: {}}}
       - {name: state, in: query, schema: {enum: ['', open]}}
     get: {}
     put: {}
     patch: {requestBody: {content: {application/json: {}}}}
     delete: {}
-  /bucket: {delete: {parameters: [{name: cors, in: query, required: true}]}}
+  /todos/bulk-edit: {post: {operationId: edit, parameters: [{$ref: '#/components/parameters/owner'}]}}
+  /todos/purge:
+    post: {operationId: purge, requestBody: {content: {application/x-www-form-urlencoded: {schema: {type: object}}}}}
+  /notes?owner={owner}: {delete: {operationId: clear}}
+  /caches: {delete: {parameters: [{name: key, in: query, required: true, allowEmptyValue: true}]}}
   /todos/{id}:
     delete: {parameters: [{name: id, in: path, required: true}, {$ref: '#/components/parameters/owner'}]}",
     );
     for is_lenient in [false, true] {
         let api = Upstream::ok().await;
-        let server = builder(&text, &[("allow", "destructive")])
+        let server = builder(&text, &[("allow", "destructive"), ("raw_requests", "true")])
             .base_url(&api.url)
             .lenient(is_lenient)
             .build()
             .unwrap();
+        let raw = |owner| json!({"method": "DELETE", "path": "/y", "query": {"owner": owner}});
         for (tool, arguments, message) in [
             ("delete_todos", json!({"owner": ""}), "`owner` is blank"),
             ("delete_todos", json!({"owner": " "}), "`owner` is blank"),
             ("delete_todos", json!({"owner": ["", ""]}), "`owner` is blank"),
             ("delete_todos", json!({"filter": {"a": 1, "b": [{"c": ""}]}}), "`filter.b.0.c` is blank"),
             ("patch_todos", json!({"owner": "", "body": {}}), "`owner` is blank"),
+            ("edit", json!({"owner": ""}), "`owner` is blank"),
+            ("clear", json!({"owner": ""}), "`owner` is blank"),
+            ("delete_caches", json!({"key": ""}), "`key` is blank"),
+            ("purge", json!({"body": {"owner": ""}}), "`body.owner` is blank"),
+            ("purge", json!({"body": {"owner": null}}), "`body.owner` is blank"),
+            ("raw_destructive", raw(json!("")), "`query.owner` is blank"),
             // The advice must not lead to a blank filter.
+            ("raw_destructive", raw(json!([])), "give it at least one value"),
             ("delete_todos", json!({"owner": []}), "give it at least one value"),
         ] {
             assert_holds(&refusal(&server, tool, arguments).await, &[message, "everything"]);
         }
+        assert_holds(&refusal(&server, "delete_caches", json!({})).await, &["`key`", "required"]);
         for (tool, arguments, target) in [
             ("get_todos", json!({"owner": ""}), "/todos?owner="),
             ("put_todos", json!({"owner": ""}), "/todos?owner="),
             ("delete_todos", json!({"owner": ["", "ann"]}), "/todos?owner=&owner=ann"),
             ("delete_todos", json!({"state": ""}), "/todos?state="),
             ("delete_todos", json!({"where": {"a": ""}}), "/todos?where=%7B%22a%22%3A%22%22%7D"),
-            ("delete_bucket", json!({"cors": ""}), "/bucket?cors="),
+            ("delete_todos", json!({"filter": {"tags": [""]}}), "/todos?filter%5Btags%5D%5B0%5D="),
             ("delete_todos_id", json!({"id": 7, "owner": ""}), "/todos/7?owner="),
         ] {
             call(&server, tool, arguments).await.unwrap();

@@ -4,7 +4,7 @@ use oas_mcp_table::{ArgumentPath, Curation};
 use serde_json::Value;
 
 use super::api::ApiTool;
-use super::{data_loss, lenient};
+use super::{filters, lenient};
 use crate::request::withheld;
 use crate::types::{Failure, Object};
 
@@ -15,14 +15,14 @@ pub(super) fn check_arguments(
     undocumented: &[String],
     notes: &mut Vec<String>,
 ) -> Result<Object, Failure> {
-    data_loss::refuse_null_filters(tool.definition, tool.validator()?, &arguments)?;
+    filters::refuse_null_filters(tool.definition, tool.validator()?, &arguments)?;
     let arguments = if tool.is_lenient() {
         lenient::validate(tool, arguments, notes)?
     } else {
         tool.validator()?.validate(arguments, undocumented, notes)?
     };
     withheld::refuse_given(tool.definition.curation, &arguments)?;
-    data_loss::refuse_blank_filters(tool.definition, tool.validator()?, &arguments)?;
+    filters::refuse_blank_filters(tool.definition, tool.validator()?, &arguments)?;
     check_exactly_one(tool.definition.curation, &arguments)?;
     Ok(arguments)
 }

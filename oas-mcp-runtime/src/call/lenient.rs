@@ -12,6 +12,7 @@ use oas_mcp_table::{Encoding, Location, Param, Style, Tool};
 use serde_json::Value;
 
 use super::api::ApiTool;
+use super::filters::lacks_required_filter;
 use super::misplaced::is_harmless_to_drop;
 use super::reserved_arguments::names_credentials;
 use crate::request::{refuse_method_override, risk_of_command};
@@ -85,6 +86,7 @@ fn may_be_sent(tool: &Tool, validator: &ArgumentValidator, arguments: &Object) -
     };
     arguments.keys().all(|name| validator.argument(name).is_some())
         && tool.params.iter().all(is_harmless)
+        && !lacks_required_filter(tool, validator, arguments)
         && breaks_schema("body").is_none_or(|body| {
             stays_in_body(tool, body)
                 && !validator

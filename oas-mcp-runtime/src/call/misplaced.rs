@@ -10,7 +10,7 @@ use oas_mcp_table::text::nearest;
 use oas_mcp_table::{Risk, Tool};
 use serde_json::Value;
 
-use super::data_loss::may_change_many;
+use super::filters::may_change_many;
 use super::reserved_arguments::names_credentials;
 use crate::schema::ArgumentValidator;
 use crate::types::Object;

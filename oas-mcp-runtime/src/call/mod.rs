@@ -8,6 +8,7 @@ mod audit;
 mod context;
 mod data_loss;
 mod execute;
+mod filters;
 mod hooks;
 mod lenient;
 mod misplaced;
@@ -25,11 +26,11 @@ pub(crate) use audit::{Stopwatch, audit_refusal};
 #[cfg(feature = "confirm")]
 pub(crate) use context::{ApprovalRequest, Approver, PendingApproval};
 pub(crate) use context::{CallContext, Interruption, RiskCeiling};
-#[cfg(feature = "scripts")]
-pub(crate) use data_loss::may_change_many;
 #[cfg(feature = "cli")]
 pub(crate) use execute::preview;
 pub(crate) use execute::{Executed, execute};
+#[cfg(feature = "scripts")]
+pub(crate) use filters::may_change_many;
 pub use hooks::Call;
 pub(crate) use hooks::{Hook, Hooks};
 pub(crate) use lenient::drop_arguments;
