@@ -2,7 +2,7 @@
 
 use oas_mcp_schema::View;
 use oas_mcp_table::text::abridged;
-use oas_mcp_table::{Location, Param, Risk, Style, Tool};
+use oas_mcp_table::{Body, Location, Param, Risk, Style, Tool};
 use serde_json::Value;
 
 use crate::schema::ArgumentValidator;
@@ -124,7 +124,7 @@ pub(super) fn lacks_required_filter(tool: &Tool, validator: &ArgumentValidator, 
 
 /// Most frameworks read a form as they read a query. An update's form holds new values, but a deletion has none.
 fn form_selects_records(tool: &Tool) -> bool {
-    tool.risk == Risk::Destructive && tool.body.is_some_and(|body| body.is_form())
+    tool.risk == Risk::Destructive && tool.body.is_some_and(Body::is_form)
 }
 
 fn is_in_query(param: &Param) -> bool {
