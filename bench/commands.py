@@ -66,11 +66,13 @@ def subcommands(document: Path, folder: Path) -> Figures:
 
     search = ["call", *source, "search_tools", '{"query": "list the users"}', "--expose", "search"]
     return {
-        "`serve` to its tool list, first start": milliseconds(lambda: list_tools(source, cache), delete(cache)),
-        "`serve` to its tool list": milliseconds(lambda: list_tools(source, cache)),
+        "`serve`, until it lists its tools (first start)": milliseconds(
+            lambda: list_tools(source, cache), delete(cache)
+        ),
+        "`serve`, until it lists its tools": milliseconds(lambda: list_tools(source, cache)),
         "`list`": milliseconds(command("list", *source)),
         "`call` of `search_tools`": milliseconds(command(*search)),
-        "`console` to its list of tools": milliseconds(lambda: open_console(source)),
+        "`console`, until it lists the tools": milliseconds(lambda: open_console(source)),
         "`config`": milliseconds(command("config", *source, *ADDRESS, "--client", "cursor")),
         "`check`": milliseconds(command("check", *source)),
         "`init`": milliseconds(command("init", *source), lambda: policy.unlink(missing_ok=True)),
