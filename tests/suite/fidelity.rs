@@ -48,7 +48,7 @@ paths:
     for (tool, arguments, message) in [
         ("delete_x", json!({"q": {}}), "`q` is empty"),
         ("delete_x", json!({"q": {"a": 1, "b": []}}), "`q.b` is empty"),
-        ("delete_x", json!({"q": [null]}), "`q.0` is empty"),
+        ("delete_x", json!({"q": [1, null]}), "`q.1` is empty"),
         ("delete_x", json!({"h": []}), "`h` is empty"),
         ("delete_x", json!({"c": []}), "`c` is empty"),
         ("delete_x", json!({"d": {"a": 1, "b": [{"c": []}]}}), "`d.b.0.c` is empty"),
@@ -124,7 +124,7 @@ paths:
   /todos:
     parameters:
       - {$ref: '#/components/parameters/owner'}
-      - {name: filter, in: query, style: deepObject, schema: {properties: {tags: {items: {enum: ['', a]}}}}}
+      - {name: filter, in: query, style: deepObject, schema: {properties: {tags: {anyOf: [{type: array, items: {enum: ['', a]}}, {type: 'null'}]}}}}
       - {name: where, in: query, content: {application/json: {}}}
       - {name: state, in: query, schema: {enum: ['', open]}}
     get: {}
@@ -134,6 +134,10 @@ paths:
   /todos/bulk-edit: {post: {operationId: edit, parameters: [{$ref: '#/components/parameters/owner'}]}}
   /todos/purge:
     post: {operationId: purge, requestBody: {content: {application/x-www-form-urlencoded: {schema: {type: object}}}}}
+  /jobs:
+    delete: {parameters: [{name: q, in: querystring, content: {application/x-www-form-urlencoded: {schema: {type: object}}}}]}
+  /logs:
+    delete: {requestBody: {required: true, content: {application/json: {schema: {required: [before]}}}}}
   /notes?owner={owner}: {delete: {operationId: clear}}
   /caches: {delete: {parameters: [{name: key, in: query, required: true, allowEmptyValue: true}]}}
   /todos/{id}:
@@ -155,9 +159,16 @@ paths:
             ("patch_todos", json!({"owner": "", "body": {}}), "`owner` is blank"),
             ("edit", json!({"owner": ""}), "`owner` is blank"),
             ("clear", json!({"owner": ""}), "`owner` is blank"),
+            ("delete_jobs", json!({"q": {"owner": null}}), "`q.owner` is blank"),
             ("delete_caches", json!({"key": ""}), "`key` is blank"),
             ("purge", json!({"body": {"owner": ""}}), "`body.owner` is blank"),
             ("purge", json!({"body": {"owner": null}}), "`body.owner` is blank"),
+            ("purge", json!({"body": {"ids": ["", null]}}), "`body.ids` is blank"),
+            (
+                "raw_write",
+                json!({"method": "POST", "path": "/y/bulk", "query": {"a": ""}}),
+                "`query.a` is blank",
+            ),
             ("raw_destructive", raw(json!("")), "`query.owner` is blank"),
             // The advice must not lead to a blank filter.
             ("raw_destructive", raw(json!([])), "give it at least one value"),
@@ -165,11 +176,18 @@ paths:
         ] {
             assert_holds(&refusal(&server, tool, arguments).await, &[message, "everything"]);
         }
-        assert_holds(&refusal(&server, "delete_caches", json!({})).await, &["`key`", "required"]);
+        for (tool, arguments, name) in [
+            ("delete_caches", json!({}), "`key`"),
+            ("delete_logs", json!({}), "`body`"),
+            ("delete_logs", json!({"body": {}}), "before"),
+        ] {
+            assert_holds(&refusal(&server, tool, arguments).await, &[name, "required"]);
+        }
         for (tool, arguments, target) in [
             ("get_todos", json!({"owner": ""}), "/todos?owner="),
             ("put_todos", json!({"owner": ""}), "/todos?owner="),
             ("delete_todos", json!({"owner": ["", "ann"]}), "/todos?owner=&owner=ann"),
+            ("purge", json!({"body": {"where": {"a": ""}}}), "/todos/purge"),
             ("delete_todos", json!({"state": ""}), "/todos?state="),
             ("delete_todos", json!({"where": {"a": ""}}), "/todos?where=%7B%22a%22%3A%22%22%7D"),
             ("delete_todos", json!({"filter": {"tags": [""]}}), "/todos?filter%5Btags%5D%5B0%5D="),

@@ -2,9 +2,10 @@
 
 use oas_mcp_schema::View;
 use oas_mcp_table::text::abridged;
-use oas_mcp_table::{Body, Location, Param, Risk, Style, Tool};
+use oas_mcp_table::{Field, Location, Param, Risk, Style, Tool};
 use serde_json::Value;
 
+use crate::request::is_sent_as_json;
 use crate::schema::ArgumentValidator;
 use crate::types::{Failure, Object};
 
@@ -54,48 +55,66 @@ pub(super) fn blank_filter(
     validator: &ArgumentValidator,
     arguments: &Object,
 ) -> Option<Vec<String>> {
+    let path = match arguments.get("path").and_then(Value::as_str) {
+        Some(path) if tool.method == Tool::ANY_METHOD => path,
+        _ => tool.path,
+    };
     // An update without a body has its new values in the query, and there a blank one clears a field.
     let query_selects_records = tool.risk == Risk::Destructive
         || tool.body.is_some()
         || arguments.contains_key("body")
-        || last_segment_has(tool, &["bulk", "batch"]);
+        || last_segment_has(path, &["bulk", "batch"]);
     if !query_selects_records || !may_change_many(tool) {
         return None;
     }
-    let in_query =
-        tool.params.iter().filter(|param| is_in_query(param) && param.encoding.style != Style::Json);
-    let in_raw_query = (tool.method == Tool::ANY_METHOD).then_some("query");
-    let in_form = form_selects_records(tool).then_some("body");
-    let mut filters = in_query.map(|param| param.argument).chain(in_raw_query).chain(in_form);
-    let blank =
-        filters.find_map(|name| path_to_blank(name, arguments.get(name)?, validator.argument(name).as_ref()));
-    // A form writes null as a blank value.
-    blank.or_else(|| {
-        let (field, _) = arguments.get(in_form?)?.as_object()?.iter().find(|(_, value)| value.is_null())?;
-        Some(vec!["body".to_owned(), field.clone()])
+    filter_arguments(tool).find_map(|(name, form)| {
+        let value = arguments.get(name).filter(|value| !value.is_null())?;
+        path_to_blank(name, value, validator.argument(name).as_ref(), form)
     })
 }
 
+/// Returns the arguments that may hold a filter which is sent as plain text. One that is a form comes with its fields.
+fn filter_arguments(tool: &Tool) -> impl Iterator<Item = (&'static str, Option<&'static [Field]>)> {
+    let in_query =
+        tool.params.iter().filter(|param| is_in_query(param) && param.encoding.style != Style::Json);
+    let in_query = in_query
+        .map(|param| (param.argument, (param.location == Location::Querystring).then_some(param.fields)));
+    let in_raw_query = (tool.method == Tool::ANY_METHOD).then_some(("query", None));
+    // Most frameworks read a form as they read a query. An update's form holds new values, but a deletion has none.
+    let form = tool.body.filter(|body| body.is_form() && tool.risk == Risk::Destructive);
+    in_query.chain(in_raw_query).chain(form.map(|body| ("body", Some(body.fields))))
+}
+
 /// Returns the path, from `name` on, to a blank value or to a list of only such values.
-fn path_to_blank(name: &str, value: &Value, schema: Option<&View<'_>>) -> Option<Vec<String>> {
+fn path_to_blank(
+    name: &str,
+    value: &Value,
+    schema: Option<&View<'_>>,
+    form: Option<&[Field]>,
+) -> Option<Vec<String>> {
     let rest = match value {
         Value::Object(members) => {
-            let fields = schema.map(View::possible_properties).unwrap_or_default();
-            members.iter().find_map(|(name, member)| {
-                let field = fields.iter().find(|(field, _)| field == name);
-                let field = schema.zip(field).map(|(schema, (_, field))| schema.inner(field));
-                path_to_blank(name, member, field.as_ref())
+            let properties = schema.map(View::possible_properties).unwrap_or_default();
+            let mut as_text = members
+                .iter()
+                .filter(|(name, member)| !form.is_some_and(|fields| is_sent_as_json(fields, name, member)));
+            as_text.find_map(|(name, member)| {
+                let property = properties.iter().find(|(property, _)| property == name);
+                let member_schema =
+                    schema.zip(property).map(|(schema, (_, property))| schema.inner(property));
+                path_to_blank(name, member, member_schema.as_ref(), None)
             })?
         }
         Value::Array(items) => {
-            let item_schema = schema.and_then(|schema| Some(schema.inner(schema.first("items")?)));
+            let item_schema = schema.and_then(item_schema);
             if !items.is_empty() && items.iter().all(|item| is_blank(item, item_schema.as_ref())) {
                 Vec::new()
             } else {
                 let mut holders =
                     items.iter().enumerate().filter(|(_, item)| item.is_object() || item.is_array());
-                holders
-                    .find_map(|(index, item)| path_to_blank(&index.to_string(), item, item_schema.as_ref()))?
+                holders.find_map(|(index, item)| {
+                    path_to_blank(&index.to_string(), item, item_schema.as_ref(), None)
+                })?
             }
         }
         _ if is_blank(value, schema) => Vec::new(),
@@ -104,27 +123,35 @@ fn path_to_blank(name: &str, value: &Value, schema: Option<&View<'_>>) -> Option
     Some([name.to_owned()].into_iter().chain(rest).collect())
 }
 
-/// A value that its schema lists has a meaning of its own. `allowEmptyValue` gives it none, because OpenAPI defines
-/// that keyword to say that an empty value stands for an absent one.
+/// Returns the schema of a list's items. A nullable list has it in a branch.
+fn item_schema<'v>(schema: &View<'v>) -> Option<View<'v>> {
+    let in_branch = || schema.branches().iter().find_map(|branch| schema.inner(branch).first("items"));
+    schema.first("items").or_else(in_branch).map(|items| schema.inner(items))
+}
+
+/// A string that its schema lists has a meaning of its own. `allowEmptyValue` gives it none, because OpenAPI defines
+/// that keyword to say that an empty value stands for an absent one. A form writes null as an empty value.
 fn is_blank(value: &Value, schema: Option<&View<'_>>) -> bool {
     let lists_value = |branch: &View<'_>| branch.choices().is_some_and(|choices| choices.contains(value));
-    value.as_str().is_some_and(|text| text.trim().is_empty())
-        && !schema.is_some_and(|schema| schema.any_branch(&lists_value))
+    match value {
+        Value::Null => true,
+        Value::String(text) => {
+            text.trim().is_empty() && !schema.is_some_and(|schema| schema.any_branch(&lists_value))
+        }
+        _ => false,
+    }
 }
 
 /// Whether a call that changes many records lacks a filter that its document requires.
 pub(super) fn lacks_required_filter(tool: &Tool, validator: &ArgumentValidator, arguments: &Object) -> bool {
-    let is_lacking = |param: &Param| {
-        is_in_query(param)
-            && validator.inner().requires(param.argument)
-            && !arguments.contains_key(param.argument)
+    let is_lacking = |name: &str| validator.inner().requires(name) && !arguments.contains_key(name);
+    let lacks_parameter = tool.params.iter().any(|param| is_in_query(param) && is_lacking(param.argument));
+    let lacks_field = match (arguments.get("body"), validator.argument("body")) {
+        (Some(body), Some(schema)) => schema.required().iter().any(|field| body[*field].is_null()),
+        _ => is_lacking("body"),
     };
-    may_change_many(tool) && tool.params.iter().any(is_lacking)
-}
-
-/// Most frameworks read a form as they read a query. An update's form holds new values, but a deletion has none.
-fn form_selects_records(tool: &Tool) -> bool {
-    tool.risk == Risk::Destructive && tool.body.is_some_and(Body::is_form)
+    // A deletion has no new values, so its body can only select records.
+    may_change_many(tool) && (lacks_parameter || lacks_field && tool.risk == Risk::Destructive)
 }
 
 fn is_in_query(param: &Param) -> bool {
@@ -139,20 +166,20 @@ pub(crate) fn may_change_many(tool: &Tool) -> bool {
     // Most POSTs create a record.
     if tool.risk == Risk::Write
         && tool.method == "POST"
-        && !last_segment_has(tool, &["update", "bulk", "batch"])
+        && !last_segment_has(tool.path, &["update", "bulk", "batch"])
     {
         return false;
     }
-    !names_one_record(last_segment(tool))
+    !names_one_record(last_segment(tool.path))
 }
 
-fn last_segment(tool: &Tool) -> &str {
-    let path = tool.path.split(['?', '#']).next().unwrap_or_default();
+fn last_segment(path: &str) -> &str {
+    let path = path.split(['?', '#']).next().unwrap_or_default();
     path.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
 }
 
-fn last_segment_has(tool: &Tool, words: &[&str]) -> bool {
-    let segment = last_segment(tool).to_ascii_lowercase();
+fn last_segment_has(path: &str, words: &[&str]) -> bool {
+    let segment = last_segment(path).to_ascii_lowercase();
     words.iter().any(|word| segment.contains(word))
 }
 

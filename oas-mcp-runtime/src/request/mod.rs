@@ -28,6 +28,7 @@ pub(crate) use address::{Address, has_user_info, path_under};
 pub(crate) use charset::charset;
 pub(crate) use dropped::{Dropped, dropped_values};
 pub(crate) use encode::encode;
+pub(crate) use fields::is_sent_as_json;
 pub(crate) use guard::{RouteGuard, risk_of_command};
 pub(crate) use link::how_to_allow_link;
 pub(crate) use message::Request;
